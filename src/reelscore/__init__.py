@@ -1,0 +1,1 @@
+"""Score AI-generated video on public benchmarks."""

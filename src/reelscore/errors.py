@@ -1,0 +1,25 @@
+"""Errors that a user can act on. Each message names the thing, the cause and the remedy."""
+
+
+class ReelscoreError(Exception):
+    """Shown to users as a message, never as a traceback."""
+
+
+class UsageError(ReelscoreError, ValueError):
+    """The call itself is wrong: an unknown name, a missing path, options that conflict."""
+
+
+class InputError(ReelscoreError):
+    """A file that the user brought cannot be read as what it should be."""
+
+
+class VideoError(InputError):
+    """One video cannot be decoded. It fails alone; the run goes on."""
+
+
+class AssetError(ReelscoreError):
+    """A suite or a checkpoint cannot be found, downloaded or loaded."""
+
+
+class RunStopped(ReelscoreError):
+    """Going on is pointless for every video. What is finished is kept and reported."""

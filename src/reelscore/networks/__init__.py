@@ -1,0 +1,1 @@
+"""Networks with their preprocessing, and the profiles that give them roles."""
