@@ -1,0 +1,1 @@
+"""One tolerant reader for the tables and JSON files that users bring."""
