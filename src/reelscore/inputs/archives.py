@@ -1,7 +1,6 @@
 """Zip files, read in memory and within limits. Nothing is ever unpacked to disk."""
 
 import io
-import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -12,7 +11,9 @@ from reelscore.inputs.text import MAX_BYTES, SIZE_LIMIT
 
 MAX_MEMBERS = 10_000
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+# zipfile unpacks bzip2 and LZMA without a bound on memory.
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
 
 def is_zip(data: bytes) -> bool:
@@ -37,6 +38,10 @@ def open_zip(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
                 )
             if any(member.flag_bits & 1 for member in members):
                 raise InputError(f"{name}: is protected by a password. Save it without one.")
+            if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+                raise InputError(f"{name}: uses an unusual compression. Pack it as a plain zip.")
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(f"{damaged!r} fails its checksum")
             yield archive
     except (*_DAMAGE, NotImplementedError) as error:
         raise InputError(f"{name}: is damaged or cut short ({error}). Copy it again.") from None

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from reelscore.errors import InputError
-from reelscore.inputs.text import read_text
+from reelscore.inputs.text import MAX_ROWS, read_text
 from reelscore.inputs.values import quote
 
 MAX_DEPTH = 64
+MAX_CONTAINERS = 5_000_000
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 
 _SPACE = re.compile(r"\s*")
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*+"|(NaN|-?Infinity)')
+_ESCAPE = re.compile(r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)")
 _UNFINISHED = re.compile(r'\s*(?:"(?:[^"\\\n]|\\.)*+\\?|[\w.+-]*)\s*')
 
 
@@ -42,6 +44,11 @@ def read_json(path: Path, *, allow_nan: bool = False) -> Any:
 
 def parse_documents(text: str, name: str, *, allow_nan: bool = False) -> list[Document]:
     """Each top-level value in `text`: one for JSON, one per line for JSON Lines."""
+    # A tiny object costs fifty times its bytes in memory, so the size limit alone is too weak.
+    if text.count("{") + text.count("[") > MAX_CONTAINERS:
+        raise InputError(f"{name}: holds more than the limit of {MAX_CONTAINERS:,} JSON objects.")
+    if "\\ud" in text or "\\uD" in text:  # half an emoji from a cut reply could not be saved again
+        text = _ESCAPE.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], text)
     constants: list[str] = []
 
     def constant(word: str) -> float:
@@ -71,6 +78,8 @@ def parse_documents(text: str, name: str, *, allow_nan: bool = False) -> list[Do
         except ValueError:
             raise InputError(f"{name}, from line {line}: a number is too long to read.") from None
         documents.append(Document(value, line))
+        if len(documents) > MAX_ROWS:
+            raise InputError(f"{name}: has more than the limit of {MAX_ROWS:,} rows.")
         end = _skip_space(text, end)
         line += text.count("\n", start, end)
         start = end
@@ -113,8 +122,10 @@ def _check_depth(value: Any) -> None:
 
 def _syntax_message(name: str, error: json.JSONDecodeError) -> str:
     place = f"{name}, line {error.lineno}, column {error.colno}"
-    if error.pos and _UNFINISHED.fullmatch(error.doc, error.pos):
+    if error.doc[: error.pos].strip() and _UNFINISHED.fullmatch(error.doc, error.pos):
         return f"{place}: the JSON stops before its end, so the file is cut short. Copy it again."
     found = quote(error.doc[error.pos : error.pos + 20].partition("\n")[0])
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    if error.doc[: error.pos].rstrip().endswith(",") and error.doc[error.pos] in "]}":
+        cause = "a comma follows the last item"
     return f"{place}: not valid JSON at {found} ({cause[0].lower()}{cause[1:]}). Correct it there."

@@ -1,18 +1,16 @@
-"""Delimited text and workbooks as rows of cells, from the header line on."""
+"""Delimited text as rows of cells, from the header line on."""
 
 import csv
 import io
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 from reelscore.errors import InputError
-from reelscore.inputs.archives import open_zip
+from reelscore.inputs.text import MAX_ROWS
 from reelscore.inputs.values import quote, to_key
 
-MAX_ROWS = 500_000
 MAX_COLUMNS = 1_000
 HEADER_WITHIN = 50
 
@@ -74,7 +72,7 @@ def delimited_grid(text: str, name: str, columns: Columns) -> Grid:
         raise columns.not_found(name, [text.lstrip()[:100].partition("\n")[0]])
     if len(_split(top[skip], delimiter)) == 1:
         delimiter = _DELIMITERS[-1]
-    header, *lines = _bounded(_records("\n".join(top[skip:]), name, delimiter, skip), name)
+    header, *lines = bounded(_records("\n".join(top[skip:]), name, delimiter, skip), name)
     _check_widths(header, lines, delimiter, ends_in_newline=text.endswith("\n"))
     return Grid(header, lines, decimal_comma=delimiter == ";")
 
@@ -118,55 +116,8 @@ def _check_widths(header: Line, lines: list[Line], delimiter: str, ends_in_newli
         )
 
 
-def workbook_grid(data: bytes, name: str, columns: Columns) -> Grid:
-    """Read the one visible sheet of an xlsx workbook that has the best header."""
-    with open_zip(data, name) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise InputError(
-                f"{name}: is a zip file, but no xlsx workbook. Save it as xlsx or CSV."
-            )
-    sheets = {title: lines for title, lines in _sheets(data, name).items() if lines}
-    headers = {
-        title: max(lines[:HEADER_WITHIN], key=lambda line: columns.fit(line.cells))
-        for title, lines in sheets.items()
-    }
-    known = {title: columns.fit(header.cells)[0] for title, header in headers.items()}
-    best = [title for title, count in known.items() if count == max(known.values()) and count]
-    if not best:
-        raise columns.not_found(name, next((lines[0].cells for lines in sheets.values()), []))
-    if len(best) > 1:
-        raise InputError(
-            f"{name}: the sheets {quote(best[0])} and {quote(best[1])} both hold such a table. "
-            "Keep one, or save it as CSV."
-        )
-    header, lines = headers[best[0]], sheets[best[0]]
-    return Grid(header, lines[lines.index(header) + 1 :])
-
-
-def _sheets(data: bytes, name: str) -> dict[str, list[Line]]:
-    import openpyxl
-
-    def filled_lines(sheet: Any) -> Iterator[Line]:
-        sheet.reset_dimensions()  # some writers record a wrong size, which would drop rows
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
-            if any(cell is not None for cell in cells):
-                yield Line(f"{name}, sheet {quote(sheet.title)}, row {number}", cells)
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {
-                sheet.title: _bounded(filled_lines(sheet), name)
-                for sheet in book.worksheets
-                if sheet.sheet_state == "visible"
-            }
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no error class of its own for a damaged file
-        raise InputError(f"{name}: the workbook is damaged ({error}). Save it again.") from None
-
-
-def _bounded(lines: Iterable[Line], name: str) -> list[Line]:
+def bounded(lines: Iterable[Line], name: str) -> list[Line]:
+    """The lines, unless there are too many or one is too wide."""
     kept = []
     for line in islice(lines, MAX_ROWS + 1):
         if len(line.cells) > MAX_COLUMNS:

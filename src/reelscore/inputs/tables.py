@@ -10,9 +10,10 @@ from typing import Any
 from reelscore.errors import InputError
 from reelscore.inputs.archives import is_zip
 from reelscore.inputs.documents import LINES_SUFFIXES, Document, parse_documents
-from reelscore.inputs.grids import Columns, Grid, delimited_grid, workbook_grid
+from reelscore.inputs.grids import Columns, Grid, delimited_grid
 from reelscore.inputs.text import decode_text, read_bytes
 from reelscore.inputs.values import quote, to_id, to_number
+from reelscore.inputs.workbooks import workbook_grid
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
@@ -129,7 +130,7 @@ def _grid_rows(grid: Grid, columns: Columns) -> list[TableRow]:
 def _cells(named: Iterable[tuple[str, Any]], place: str, columns: Columns) -> dict[str, Any]:
     cells: dict[str, Any] = {}
     for key, raw in named:
-        value = raw.strip() if isinstance(raw, str) else raw
+        value = raw.replace("\xa0", " ").strip() if isinstance(raw, str) else raw
         if not key or value is None or value == "":
             continue
         if key not in cells:

@@ -7,6 +7,7 @@ from pathlib import Path
 from reelscore.errors import InputError
 
 MAX_BYTES = 128 * 2**20
+MAX_ROWS = 500_000
 SIZE_LIMIT = f"{MAX_BYTES // 2**20} MiB"
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
@@ -47,14 +48,18 @@ def decode_text(data: bytes, name: str) -> str:
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
-        text = None if encoding else _as_western(data)
-        if text is None:
+        western = None if encoding else _as_western(data)
+        if western is None:
             raise InputError(_undecodable(data, name, error)) from None
+        text = western
     if "\0" in text:
         raise InputError(f"{name}: holds binary data, not text. Is it the right file?")
-    # Joining files that each have a mark leaves marks at the start of later lines.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    # Joining files that each have a mark leaves marks at the start of later lines.
+    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    if text.startswith("```") and text.rstrip().endswith("\n```"):  # pasted from a chat or a page
+        return text[text.index("\n") : text.rindex("```")]
+    return text
 
 
 def _marked_encoding(data: bytes) -> str | None:
