@@ -1,0 +1,53 @@
+"""GRiT's parts under one roof, and where each lies in the official checkpoint."""
+
+from torch import Tensor, nn
+
+from reelscore.networks import bert
+from reelscore.networks.grit.cascade import Cascade
+from reelscore.networks.grit.describer import Describer
+from reelscore.networks.grit.proposals import Boxes, CenterNet
+from reelscore.networks.grit.pyramid import Pyramid, pool
+from reelscore.networks.grit.vit import VisionTransformer
+
+_TEXT = r"^roi_heads\.text_decoder\.textual\."
+_HEAD = r"^proposal_generator\.centernet_head\."
+RENAMES = (
+    (r"^backbone\.bottom_up\.patch_embed\.proj\.", "vit.patches."),
+    (r"^backbone\.bottom_up\.", "vit."),
+    (r"^backbone\.top_block\.", "pyramid."),
+    (r"^backbone\.fpn_stride_16_8\.", "pyramid.upsample."),
+    (r"^backbone\.fpn_(stride\d+)_", r"pyramid.\1."),
+    (_HEAD + r"bbox_tower\.", "centernet.tower."),
+    (_HEAD + r"agn_hm\.", "centernet.heat."),
+    (_HEAD + r"bbox_pred\.", "centernet.reach."),
+    (_HEAD + r"scales\.(\d)\.scale", r"centernet.scales.\1"),
+    (r"^roi_heads\.box_(?:head|predictor)\.", "cascade.stages."),
+    (_TEXT + r"object_feature_projection\.", "describer.project."),
+    (_TEXT + r"embedding\.layer_norm\.", "describer.decoder.embedding.norm."),
+    (_TEXT + r"embedding\.", "describer.decoder.embedding."),
+    (_TEXT + r"transformer\.", "describer.decoder."),
+    (_TEXT + r"output\.", "describer.output."),
+    *bert.RENAMES,
+)
+
+
+class GritModel(nn.Module):
+    """The checkpoint's mask head is left out: no score reads it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.vit = VisionTransformer()
+        self.pyramid = Pyramid()
+        self.centernet = CenterNet()
+        self.cascade = Cascade()
+        self.describer = Describer()
+
+    def forward(self, images: Tensor, size: tuple[int, int]) -> list[tuple[Boxes, Tensor]]:
+        """Images [n, 3, H, W], padded from `size` -> each one's k boxes and [k, 256, 14, 14]."""
+        pyramid = self.pyramid(self.vit(images))
+        found = []
+        for index, proposals in enumerate(self.centernet(pyramid)):
+            levels = [level[index].float().contiguous() for level in pyramid]
+            boxes = self.cascade(levels, proposals, size)
+            found.append((boxes, pool(levels, boxes.corners, 14)))
+        return found
