@@ -78,8 +78,8 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, memory: Memory, mask: Tensor | None = None) -> Tensor:
         """[b, t, 768] -> the same. `mask` broadcasts to [b, heads, t, s]; true may be seen."""
         mixed = F.scaled_dot_product_attention(self._split(self.query(x)), *memory, attn_mask=mask)
-        x = self.norm(x + self.merge(mixed.transpose(1, 2).flatten(2)))
-        return x
+        result: Tensor = self.norm(x + self.merge(mixed.transpose(1, 2).flatten(2)))
+        return result
 
     def _split(self, x: Tensor) -> Tensor:
         return x.reshape(*x.shape[:2], self.heads, -1).transpose(1, 2)
@@ -93,8 +93,8 @@ class FeedForward(nn.Module):
         self.norm = nn.LayerNorm(WIDTH, _NORM_EPS)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.norm(x + self.narrow(F.gelu(self.widen(x))))
-        return x
+        result: Tensor = self.norm(x + self.narrow(F.gelu(self.widen(x))))
+        return result
 
 
 class Layer(nn.Module):

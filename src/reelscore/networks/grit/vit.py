@@ -43,8 +43,8 @@ class Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         """[n, h, w, 768] -> the same."""
         x = x + self.attn(self.norm1(x))
-        x = x + self.mlp(self.norm2(x))
-        return x
+        result: Tensor = x + self.mlp(self.norm2(x))
+        return result
 
 
 class Attention(nn.Module):
@@ -62,8 +62,10 @@ class Attention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         """[n, h, w, 768] -> the same."""
         qkv = self.qkv(x)
-        x = self.proj(self._attend_in_windows(qkv) if self.windowed else self._attend(qkv))
-        return x
+        result: Tensor = self.proj(
+            self._attend_in_windows(qkv) if self.windowed else self._attend(qkv)
+        )
+        return result
 
     def _attend_in_windows(self, qkv: Tensor) -> Tensor:
         n, h, w, _ = qkv.shape

@@ -18,8 +18,9 @@ class TagLayer(nn.Module):
         self.feed_forward = bert.FeedForward()
 
     def forward(self, tags: Tensor, image: Tensor) -> Tensor:
-        tags = self.feed_forward(self.cross_attention(tags, self.cross_attention.remember(image)))
-        return tags
+        tags = self.cross_attention(tags, self.cross_attention.remember(image))
+        result: Tensor = self.feed_forward(tags)
+        return result
 
 
 class Tagger(nn.Module):
