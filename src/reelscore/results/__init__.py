@@ -1,0 +1,1 @@
+"""The run folder: its models, its aggregation and its statistics."""

@@ -1,0 +1,153 @@
+"""Adding findings up into `scorecard.json`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reelscore.results.findings import Findings
+from reelscore.results.rows import Row
+from reelscore.results.scoring import Scoring, Total, by_metric
+
+FORMAT_VERSION = 1
+
+# A video counts under the first of these that any of its rows has.
+_VIDEO_STATUSES = ("failed", "missing", "scored", "unscored")
+
+
+def make_scorecard(
+    benchmark: str, name: str, scoring: Scoring, findings: Findings
+) -> dict[str, Any]:
+    """The scorecard, with every `ci95` still None."""
+    entries = _entries(scoring, findings)
+    available = {key: entry for key, entry in entries.items() if entry["available"]}
+    groups = defaultdict(list)
+    for key, entry in entries.items():
+        groups[entry["group"]].append(key)
+    videos = coverage(findings.rows)
+    reasons = _reasons(scoring, findings, entries, videos)
+    if not available:
+        status = "failed"
+    else:
+        status = "partial" if videos["failed"] or findings.stopped else "completed"
+    scorecard = {
+        "schema_version": "worldfoundry-scorecard",
+        "format_version": FORMAT_VERSION,
+        "benchmark": {"benchmark_id": benchmark, "name": name},
+        "run": {"status": status, "error": findings.stopped},
+        "metrics": {
+            "order": list(entries),
+            "per_metric": entries,
+            "leaderboard": {key: entry["raw_score"] for key, entry in available.items()},
+            "groups": dict(groups),
+            "summary": {"metric_count": len(entries), "available_metrics": len(available)},
+        },
+        "coverage": videos,
+        "protocol": findings.protocol,
+        "eligibility": {"leaderboard_valid": not reasons, "reasons": reasons},
+        "warnings": findings.warnings,
+    }
+    return merged(scorecard, findings.extra)
+
+
+def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with the fields of `extra`, at any depth."""
+    result = dict(base)
+    for key, value in extra.items():
+        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[key] = merged(result[key], value) if nested else value
+    return result
+
+
+def coverage(rows: Sequence[Row]) -> dict[str, int]:
+    """How many videos were expected, and what became of them."""
+    seen = defaultdict(set)
+    for row in rows:
+        seen[row.sample_id].add(row.status)
+    counts = Counter(next(s for s in _VIDEO_STATUSES if s in found) for found in seen.values())
+    return {"expected": len(seen)} | {status: counts[status] for status in _VIDEO_STATUSES}
+
+
+def _entries(scoring: Scoring, findings: Findings) -> dict[str, dict[str, Any]]:
+    rows = by_metric(findings.rows)
+    scores: dict[str, float] = {}
+    entries = {}
+    for measure in scoring.measures:
+        own = rows.get(measure.id, [])
+        value = findings.given[measure.id] if measure.id in findings.given else measure.value(own)
+        counts = coverage(own)
+        entry = _entry(measure.id, measure.group, counts["scored"]) | {"coverage": counts}
+        if value is None:
+            entry["reason"] = findings.left_out.get(measure.id) or _why_no_score(own)
+        else:
+            scores[measure.id] = value
+            entry |= {"available": True, "raw_score": measure.raw(value), "normalized_score": value}
+        entries[measure.id] = entry
+
+    scored = {key: {r.sample_id for r in own if r.status == "scored"} for key, own in rows.items()}
+    for total in scoring.totals:
+        scored[total.id] = set().union(*(scored.get(part, ()) for part in total.parts))
+        reason = _why_no_total(total, scores, findings)
+        value = findings.given.get(total.id, None if reason else total.value(scores))
+        entry = _entry(total.id, total.group, 0 if value is None else len(scored[total.id]))
+        if value is None:
+            entry["reason"] = reason
+        else:
+            scores[total.id] = value
+            entry |= {"available": True, "raw_score": value, "normalized_score": value}
+        entries[total.id] = entry | {"dimensions": list(total.parts)}
+    return {key: entry | findings.details.get(key, {}) for key, entry in entries.items()}
+
+
+def _entry(metric_id: str, group: str, sample_count: int) -> dict[str, Any]:
+    return {
+        "metric_id": metric_id,
+        "name": metric_id.replace("_", " ").capitalize(),
+        "group": group,
+        "higher_is_better": True,
+        "available": False,
+        "raw_score": None,
+        "normalized_score": None,
+        "reason": None,
+        "sample_count": sample_count,
+        "ci95": None,
+    }
+
+
+def _why_no_score(rows: Sequence[Row]) -> str:
+    if not rows:
+        return "not in this run"
+    if not (present := [row for row in rows if row.status != "missing"]):
+        return f"none of its {len(rows)} videos was found"
+    if not (reasons := Counter(row.reason for row in present if row.status != "scored")):
+        return "the scored videos are not enough for its formula"
+    reason, count = reasons.most_common(1)[0]
+    return f"no score: {reason} ({count} of {len(present)} videos)"
+
+
+def _why_no_total(total: Total, scores: Mapping[str, float], findings: Findings) -> str | None:
+    if total.id in findings.left_out:
+        return findings.left_out[total.id]
+    if total.leaderboard and findings.protocol.get("profile") == "lite":
+        return "the lite profile gives no leaderboard total"
+    absent = [part for part in total.parts if part not in scores]
+    return f"needs {', '.join(absent)}" if absent else None
+
+
+def _reasons(
+    scoring: Scoring,
+    findings: Findings,
+    entries: Mapping[str, Mapping[str, Any]],
+    videos: Mapping[str, int],
+) -> list[str]:
+    reasons = list(findings.reasons)
+    if findings.stopped:
+        reasons.append("the run ended early")
+    counted = {part for total in scoring.totals if total.leaderboard for part in total.parts}
+    needed = [measure.id for measure in scoring.measures if not counted or measure.id in counted]
+    if absent := [key for key in needed if not entries[key]["available"]]:
+        reasons.append(f"no score for {', '.join(absent)}")
+    if videos["missing"]:
+        reasons.append(f"{videos['missing']} of {videos['expected']} videos are missing")
+    if videos["failed"]:
+        reasons.append(f"{videos['failed']} of {videos['expected']} videos failed")
+    return reasons
