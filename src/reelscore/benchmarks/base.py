@@ -1,0 +1,112 @@
+"""What a benchmark is: a suite, a way to match files to it, its metrics and its totals."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reelscore.assets.asset import Asset
+from reelscore.inputs.sample import Sample
+from reelscore.metrics.base import Metric
+from reelscore.results.findings import Findings
+from reelscore.results.rows import Record, Row
+from reelscore.results.scoring import Scoring
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asked for."""
+
+    #: An instance of the benchmark's `Options`.
+    options: Any
+    #: A folder or one file. None for `prompts` and `fetch`, and with `samples`.
+    videos: Path | None = None
+    #: Ready-made samples, such as frames in memory. They imply `custom`.
+    samples: Sequence[Sample] | None = None
+    #: Known measure ids. Empty for all that the inputs and the profile allow.
+    dimensions: tuple[str, ...] = ()
+    custom: bool = False
+    manifest: Path | None = None
+    profile: str = "official"
+    #: At most this many prompts.
+    limit: int | None = None
+    strict: bool = False
+    #: False: neither read nor write cached results.
+    cache: bool = True
+    device: str = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One video, to be decoded once for all these metrics. An absent video is a task too."""
+
+    sample: Sample
+    metrics: tuple[Metric, ...]
+
+
+@dataclass(frozen=True)
+class Done:
+    task: Task
+    #: By metric id, with those of each metric's `needs`.
+    records: Mapping[str, Record]
+
+
+@dataclass
+class Plan:
+    """The work for one request. Making a plan decodes nothing and loads no network."""
+
+    tasks: list[Task]
+    #: What is known beforehand: protocol, left-out metrics, reasons and warnings.
+    findings: Findings = field(default_factory=Findings)
+    #: Video files that no task uses, each with the nearest expected name or None.
+    unexpected: dict[str, str | None] = field(default_factory=dict)
+    #: True if the metrics hold connections, and so must run in this process.
+    local: bool = False
+
+    def blockers(self) -> list[str]:
+        """What would stop the run before any work, such as an absent API key."""
+        return []
+
+    def notes(self, pending: Sequence[Task]) -> dict[str, Any]:
+        """More for `check` to say, such as judge calls to come. `pending` is not yet cached."""
+        return {}
+
+    def more(self, done: Sequence[Done]) -> list[Task]:
+        """Tasks that depend on results so far. Asked until there are none."""
+        return []
+
+    def rows(self, done: Done) -> list[Row]:
+        """By default, one row for each metric."""
+        return [Row.of(done.task.sample, m.id, done.records[m.id]) for m in done.task.metrics]
+
+    def conclude(self, done: Sequence[Done]) -> Findings:
+        """Fill in the findings. Their `videos` and `stopped` are already there."""
+        self.findings.rows = [row for one in done for row in self.rows(one)]
+        return self.findings
+
+    def close(self) -> None:
+        """Release what the plan holds. Called however the run ends."""
+
+
+class Benchmark(ABC):
+    """Each benchmark's `benchmark.py` has one instance, `BENCHMARK`."""
+
+    id: str
+    name: str
+    scoring: Scoring
+
+    @abstractmethod
+    def plan(self, request: Request) -> Plan: ...
+
+    @abstractmethod
+    def prompts(self, request: Request) -> list[dict[str, Any]]:
+        """What to generate, as the rows of a manifest."""
+
+    @abstractmethod
+    def assets(self, request: Request) -> list[Asset]:
+        """The suites and weights that a run of this request would download."""
+
+    def advice(self, request: Request) -> list[str]:
+        """What `fetch` and `check` should say of files that must be fetched by hand."""
+        return []

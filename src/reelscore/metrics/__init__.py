@@ -1,0 +1,1 @@
+"""Formulas, by family. They use NumPy, and reach networks only through roles."""

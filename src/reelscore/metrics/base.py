@@ -1,0 +1,120 @@
+"""What a metric is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from reelscore.inputs.sample import Sample
+from reelscore.networks.roles import Networks, Role
+from reelscore.results.rows import Record
+from reelscore.video.frames import Chunk, Frames, Size, VideoInfo
+
+T = TypeVar("T")
+
+#: A judged metric answers later, so that the next video need not wait.
+Outcome = Record | Future[Record]
+
+
+@dataclass
+class Context:
+    """One video, as its metrics meet it."""
+
+    sample: Sample
+    video: VideoInfo
+    networks: Networks
+    #: Records by metric id. A metric's `needs` are here by `finish`; cached ones from the start.
+    records: dict[str, Record] = field(default_factory=dict)
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, run once for this video however many metrics ask under that key."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return cast(T, self._memo[key])
+
+
+class Fold(ABC):
+    """One metric at work on one video."""
+
+    #: The indices of the frames to be fed, each once and in order; None for all.
+    frames: Collection[int] | None = None
+    #: Width and height, for frames that the decoder itself must scale.
+    size: Size = None
+    #: Set once more frames cannot change the answer.
+    done: bool = False
+
+    @abstractmethod
+    def update(self, chunk: Chunk) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> Outcome: ...
+
+
+class Gather(Fold):
+    """Keeps a few frames, and hands them to `conclude` together. An index may repeat."""
+
+    def __init__(
+        self, indices: Sequence[int], conclude: Callable[[Frames], Outcome], size: Size = None
+    ) -> None:
+        self.frames, self.size = frozenset(indices), size
+        self._indices, self._conclude = indices, conclude
+        self._kept: dict[int, Frames] = {}
+
+    def update(self, chunk: Chunk) -> None:
+        self._kept.update(zip(chunk.indices, chunk.pixels, strict=True))
+
+    def finish(self) -> Outcome:
+        return self._conclude(np.stack([self._kept[index] for index in self._indices]))
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    """Subclasses are frozen dataclasses. Their fields are settings, and enter the cache key.
+
+    A field with `compare=False`, such as a connection, stays out of it. `id`, `roles` and `needs`
+    may be plain class attributes or properties.
+    """
+
+    #: Raised when the formula changes, so that cached records expire.
+    version = 1
+
+    @property
+    @abstractmethod
+    def id(self) -> str:
+        """Unique among the metrics of one video."""
+
+    @property
+    def roles(self) -> tuple[Role[Any], ...]:
+        return ()
+
+    @property
+    def needs(self) -> tuple["Metric", ...]:
+        """Metrics whose records this one reads from `Context.records`, failed ones included.
+
+        They are fed by the same decode and cached under their own keys.
+        """
+        return ()
+
+    def settings(self) -> dict[str, Any]:
+        """All that changes the answer, apart from the sample and the weights, as JSON."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
+        return {"metric": type(self).__name__, "version": self.version} | {
+            name: value.settings() if isinstance(value, Metric) else value
+            for name, value in values.items()
+        }
+
+    def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        """What it reads of the sample besides the pixels, as JSON. A Path counts by content."""
+        return {}
+
+    def check(self, sample: Sample) -> Record | None:
+        """A record that is plain before any decoding, such as for a missing target."""
+        return None
+
+    @abstractmethod
+    def start(self, context: Context) -> Fold | Record:
+        """The fold that scores this video, or the answer if its frames are not needed."""

@@ -1,0 +1,76 @@
+"""Feeding one stream of frames to several metrics."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from reelscore.errors import ReelscoreError, RunStopped, UsageError
+from reelscore.metrics.base import Context, Fold, Metric, Outcome
+from reelscore.results.rows import Record
+from reelscore.video.frames import Chunk, Size, Wanted
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Feed:
+    """Starts, feeds and finishes metrics in the order given. One that raises fails alone."""
+
+    def __init__(self, metrics: Iterable[Metric], context: Context) -> None:
+        self._context = context
+        self._states = {metric.id: attempt(metric.start, context) for metric in metrics}
+
+    @property
+    def wanted(self) -> Wanted:
+        """The frames that some metric needs, by size."""
+        wanted: dict[Size, set[int] | None] = {}
+        for fold in self._states.values():
+            if isinstance(fold, Fold):
+                known = wanted.get(fold.size, set())
+                everything = known is None or fold.frames is None
+                wanted[fold.size] = None if everything else {*(known or ()), *(fold.frames or ())}
+        return wanted
+
+    def update(self, chunk: Chunk) -> None:
+        for key, fold in self._states.items():
+            if not isinstance(fold, Fold) or fold.done or fold.size != chunk.size:
+                continue
+            if len(own := chunk.only(fold.frames)) and (failure := attempt(fold.update, own)):
+                self._states[key] = failure
+
+    def finish(self) -> dict[str, Outcome]:
+        """The outcome of each metric, by id."""
+        outcomes: dict[str, Outcome] = {}
+        for key, state in self._states.items():
+            outcome = attempt(state.finish) if isinstance(state, Fold) else state
+            if not isinstance(outcome, Future):
+                outcome = self._context.records[key] = sound(outcome)
+            outcomes[key] = outcome
+        return outcomes
+
+
+def attempt(step: Callable[..., T], *arguments: object) -> T | Record:
+    """The step's result, or a failed record that says what it raised."""
+    try:
+        return step(*arguments)
+    except (RunStopped, UsageError):
+        raise
+    except ReelscoreError as error:
+        return Record.failed(str(error))
+    except Exception as error:
+        log.debug("A metric failed.", exc_info=True)
+        return Record.failed(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+
+
+def sound(record: Record) -> Record:
+    """The record, unless a network has put NaN or infinity into it."""
+    try:
+        json.dumps(vars(record), allow_nan=False)
+    except ValueError:
+        return Record.failed("the network gave NaN or infinity; check its weights and --precision")
+    except TypeError as error:
+        return Record.failed(f"the metric's record is not JSON: {error}")
+    return record

@@ -1,0 +1,1 @@
+"""What tests share: small videos, loopback servers and ways to run the command."""
