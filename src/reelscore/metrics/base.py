@@ -42,7 +42,7 @@ class Fold(ABC):
 
     #: The indices of the frames to be fed, each once and in order; None for all.
     frames: Collection[int] | None = None
-    #: Width and height, for frames that the decoder itself must scale.
+    #: The side of a square, for frames that the decoder itself must squeeze.
     size: Size = None
     #: Set once more frames cannot change the answer.
     done: bool = False

@@ -12,7 +12,8 @@ from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from reelscore.errors import VideoError
-from reelscore.video.frames import Frames, Size, VideoInfo, squeeze
+from reelscore.video.frames import Frames, Size, VideoInfo
+from reelscore.video.scaler import squeeze
 
 MAX_SIDE = 8192
 MAX_FRAMES = 500_000
@@ -57,7 +58,7 @@ class VideoFile:
         self._frames = chain([first], decoded)
         self._coded = first.width, first.height
         self._turns = round(first.rotation / 90) % 4
-        self._reformatters: dict[Size, VideoReformatter] = {}
+        self._reformatter = VideoReformatter()
         width, height = self._coded[::-1] if self._turns % 2 else self._coded
         codec = stream.codec_context.codec.canonical_name
         self.info = VideoInfo(width, height, frames or scan.shown, float(rate), codec)
@@ -71,11 +72,9 @@ class VideoFile:
 
     def pixels(self, frame: av.VideoFrame, size: Size) -> Frames:
         """A frame as upright RGB, [height, width, 3]."""
-        if size and self.info.codec == "gif":
-            return squeeze(self.pixels(frame, None), size)
-        width, height = (size[::-1] if self._turns % 2 else size) if size else self._coded
-        reformatter = self._reformatters.setdefault(size, VideoReformatter())
-        image = reformatter.reformat(frame, width, height, "rgb24").to_ndarray()
+        if size:
+            return squeeze(frame, size)
+        image = self._reformatter.reformat(frame, *self._coded, "rgb24").to_ndarray()
         return np.rot90(image.astype(np.uint8, copy=False), self._turns)
 
     def close(self) -> None:

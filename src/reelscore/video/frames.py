@@ -12,8 +12,8 @@ T = TypeVar("T")
 #: RGB frames, [count, height, width, 3].
 Frames = NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
-#: Width and height to which the decoder scales frames, or None for their own size.
-Size = tuple[int, int] | None
+#: The side of the square to which the decoder squeezes frames, or None for their own size.
+Size = int | None
 #: For each size, the indices of the frames that are wanted; None for all of them.
 Wanted = Mapping[Size, Collection[int] | None]
 
@@ -100,8 +100,8 @@ class MemoryVideo:
                 yield chunk
 
 
-def squeeze(frame: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
+def squeeze(frame: NDArray[np.uint8], side: int) -> NDArray[np.uint8]:
     """Scale one RGB frame as VBench does where there is no YUV for a decoder to scale."""
     from PIL import Image
 
-    return np.asarray(Image.fromarray(frame).resize(size, Image.Resampling.BILINEAR))
+    return np.asarray(Image.fromarray(frame).resize((side, side), Image.Resampling.BILINEAR))
