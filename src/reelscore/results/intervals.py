@@ -1,0 +1,28 @@
+"""The 95% interval of every score: how far it might move on other prompts of the same kind."""
+
+from collections.abc import Mapping, Sequence
+
+from reelscore.results.formula import Formula, tally_rows
+from reelscore.results.resampling import interval
+from reelscore.results.rows import Row
+from reelscore.results.scoring import Scoring, by_metric
+
+
+def intervals(
+    scoring: Scoring, rows: Sequence[Row], scores: Mapping[str, float]
+) -> dict[str, list[float]]:
+    """`[low, high]` around each normalised score, by a seeded bootstrap over prompts.
+
+    A score gets none if it rests on a single prompt, or was imported without rows that give it.
+    """
+    tallies = tally_rows(scoring, by_metric(rows))
+    found = {}
+    for metric_id, score in scores.items():
+        formula = Formula.of(scoring, metric_id, tallies)
+        if formula is None or not formula.reproduces(tallies, score):
+            continue
+        if any(len(tallies[measure.id]) < 2 for measure in formula.measures):
+            continue
+        if limits := interval(formula, formula.strata(tallies)):
+            found[metric_id] = [min(limits[0], score), max(limits[1], score)]
+    return found
