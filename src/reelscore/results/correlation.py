@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
 # Two items can only agree or disagree wholly, which says nothing.
 FEWEST_ITEMS = 3
@@ -18,14 +18,16 @@ _Z95 = 1.959963984540054
 Values = NDArray[np.float64]
 
 
-class Coefficient(BaseModel, frozen=True):
+@dataclass(frozen=True)
+class Coefficient:
     """A correlation, from -1 to 1."""
 
     value: float
     ci95: tuple[float, float] | None
 
 
-class Correlation(BaseModel, frozen=True):
+@dataclass(frozen=True)
+class Correlation:
     """How alike two orders of `count` items are, or the `reason` why that cannot be said."""
 
     count: int

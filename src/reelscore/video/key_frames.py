@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from reelscore.video.sampling import spanning
+
 Frame = NDArray[np.uint8]
 Thumbnail = NDArray[np.float32]
 
@@ -33,7 +35,7 @@ class _Candidate:
 
 
 class KeyFrameSelector:
-    """Keeps `budget` of a video's `count` frames, which `offer` must be given in order.
+    """Keeps `budget` (2 or more) of a video's `count` frames, which `offer` gets in order.
 
     Half of the budget is spread evenly from the first frame to the last. Up to half of the rest
     goes to the most sudden changes. What remains goes where the picture drifts most: whenever
@@ -41,10 +43,8 @@ class KeyFrameSelector:
     """
 
     def __init__(self, count: int, budget: int) -> None:
-        if budget < 2:
-            raise ValueError(f"the first and last frame need a budget of 2, not {budget}")
         spread = count if count <= budget else max(2, (budget + 1) // 2)
-        self.coverage = frozenset(np.linspace(0, count - 1, spread).round().astype(int).tolist())
+        self.coverage = frozenset(spanning(count, spread))
         self._spare = budget - spread
         # The opening frames have no past to be judged by, so they wait for one another.
         self._opening = min(RECENT_FRAMES, count - 1)
