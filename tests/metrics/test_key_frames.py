@@ -15,7 +15,7 @@ from reelscore.video.sampling import spanning
 from support.scoring import score
 from support.videos import moving, write_video
 
-EVENT = {130, 131, 132}
+EVENT = {140, 141, 142}
 KEY_FRAMES = KeyFrames(12)
 
 
