@@ -14,18 +14,18 @@ WIDTH = 768
 _NORM_EPS = 1e-12
 
 # From the tensor names of Hugging Face's BERT to ours, as regular expressions applied in order.
-RENAMES = (
-    (r"attention\.self\.", "attention."),
-    (r"attention\.output\.dense\.", "attention.merge."),
-    (r"attention\.output\.LayerNorm\.", "attention.norm."),
-    (r"\.crossattention\.", ".cross_attention."),
-    (r"\.intermediate\.dense\.", ".feed_forward.widen."),
-    (r"\.output\.dense\.", ".feed_forward.narrow."),
-    (r"\.output\.LayerNorm\.", ".feed_forward.norm."),
-    (r"\.encoder\.layer\.", ".layers."),
-    (r"\.embeddings\.(word|position)_embeddings\.", r".embedding.\1s."),
-    (r"\.embeddings\.LayerNorm\.", ".embedding.norm."),
-)
+RENAMES = {
+    r"attention\.self\.": "attention.",
+    r"attention\.output\.dense\.": "attention.merge.",
+    r"attention\.output\.LayerNorm\.": "attention.norm.",
+    r"\.crossattention\.": ".cross_attention.",
+    r"\.intermediate\.dense\.": ".feed_forward.widen.",
+    r"\.output\.dense\.": ".feed_forward.narrow.",
+    r"\.output\.LayerNorm\.": ".feed_forward.norm.",
+    r"\.encoder\.layer\.": ".layers.",
+    r"\.embeddings\.(word|position)_embeddings\.": r".embedding.\1s.",
+    r"\.embeddings\.LayerNorm\.": ".embedding.norm.",
+}
 
 
 class Memory(NamedTuple):

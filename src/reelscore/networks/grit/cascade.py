@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import clip_boxes_to_image
 
+from reelscore.networks.finite import finite
 from reelscore.networks.grit.proposals import Boxes
 from reelscore.networks.grit.pyramid import CHANNELS, pool
 
@@ -28,11 +29,11 @@ class Stage(nn.Module):
     def forward(self, levels: list[Tensor], corners: Tensor) -> tuple[Tensor, Tensor]:
         """Boxes [k, 4] -> better boxes [k, 4], and the chance [k] that each is an object."""
         features = self.fc2(self.fc1(pool(levels, corners, 7).flatten(1)).relu()).relu()
-        shift, growth = (self.bbox_pred(features).float() / self.shift_unit).split(2, dim=1)
+        shift, growth = (finite(self.bbox_pred(features)) / self.shift_unit).split(2, dim=1)
         size = corners[:, 2:] - corners[:, :2]
         centre = shift * size + (corners[:, :2] + 0.5 * size)
         half = 0.5 * size * (2 * growth).clamp(max=_MAX_LOG_GROWTH).exp()
-        chance = self.cls_score(features).float().softmax(dim=1)[:, 0]
+        chance = finite(self.cls_score(features)).softmax(dim=1)[:, 0]
         return torch.cat([centre - half, centre + half], dim=1), chance
 
 

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from reelscore.networks import bert, wordpiece
+from reelscore.networks.finite import finite
 from reelscore.networks.grit.pyramid import CHANNELS
 
 LABEL, CAPTION = 101, 104  # the first token tells the decoder which of the two to write
-_MAX_TOKENS = 40
+MAX_TOKENS = 40
 
 
 class Text(NamedTuple):
@@ -37,9 +38,9 @@ class Describer(nn.Module):
         logprobs = [0.0] * len(features)
         writing = torch.arange(len(features), device=features.device)
         last = torch.full_like(writing, task)[:, None]
-        for position in range(_MAX_TOKENS - 1):
+        for position in range(MAX_TOKENS - 1):
             states, past = self.decoder(last, position, past)
-            logits = self.output(states[:, 0]).float()
+            logits = finite(self.output(states[:, 0]))
             if position:
                 logits = logits.scatter(1, last, -10000)  # no token twice in a row
             best, last = logits.log_softmax(dim=1).max(dim=1, keepdim=True)

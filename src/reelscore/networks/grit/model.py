@@ -11,24 +11,24 @@ from reelscore.networks.grit.vit import VisionTransformer
 
 _TEXT = r"^roi_heads\.text_decoder\.textual\."
 _HEAD = r"^proposal_generator\.centernet_head\."
-RENAMES = (
-    (r"^backbone\.bottom_up\.patch_embed\.proj\.", "vit.patches."),
-    (r"^backbone\.bottom_up\.", "vit."),
-    (r"^backbone\.top_block\.", "pyramid."),
-    (r"^backbone\.fpn_stride_16_8\.", "pyramid.upsample."),
-    (r"^backbone\.fpn_(stride\d+)_", r"pyramid.\1."),
-    (_HEAD + r"bbox_tower\.", "centernet.tower."),
-    (_HEAD + r"agn_hm\.", "centernet.heat."),
-    (_HEAD + r"bbox_pred\.", "centernet.reach."),
-    (_HEAD + r"scales\.(\d)\.scale", r"centernet.scales.\1"),
-    (r"^roi_heads\.box_(?:head|predictor)\.", "cascade.stages."),
-    (_TEXT + r"object_feature_projection\.", "describer.project."),
-    (_TEXT + r"embedding\.layer_norm\.", "describer.decoder.embedding.norm."),
-    (_TEXT + r"embedding\.", "describer.decoder.embedding."),
-    (_TEXT + r"transformer\.", "describer.decoder."),
-    (_TEXT + r"output\.", "describer.output."),
-    *bert.RENAMES,
-)
+RENAMES = {
+    r"^backbone\.bottom_up\.patch_embed\.proj\.": "vit.patches.",
+    r"^backbone\.bottom_up\.": "vit.",
+    r"^backbone\.top_block\.": "pyramid.",
+    r"^backbone\.fpn_stride_16_8\.": "pyramid.upsample.",
+    r"^backbone\.fpn_(stride\d+)_": r"pyramid.\1.",
+    _HEAD + r"bbox_tower\.": "centernet.tower.",
+    _HEAD + r"agn_hm\.": "centernet.heat.",
+    _HEAD + r"bbox_pred\.": "centernet.reach.",
+    _HEAD + r"scales\.(\d)\.scale": r"centernet.scales.\1",
+    r"^roi_heads\.box_(?:head|predictor)\.": "cascade.stages.",
+    _TEXT + r"object_feature_projection\.": "describer.project.",
+    _TEXT + r"embedding\.layer_norm\.": "describer.decoder.embedding.norm.",
+    _TEXT + r"embedding\.": "describer.decoder.embedding.",
+    _TEXT + r"transformer\.": "describer.decoder.",
+    _TEXT + r"output\.": "describer.output.",
+    **bert.RENAMES,
+}
 
 
 class GritModel(nn.Module):

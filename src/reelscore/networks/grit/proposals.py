@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import nms
 
+from reelscore.networks.finite import finite
 from reelscore.networks.grit.pyramid import CHANNELS, STRIDES
 
 _MIN_HEAT = 1e-4
@@ -45,8 +46,8 @@ class CenterNet(nn.Module):
         by_level = []
         for level, scale, stride in zip(levels, self.scales, STRIDES, strict=True):
             features = self.tower(level)
-            heats = self.heat(features).float().sigmoid()
-            reaches = (self.reach(features).float() * scale).relu() * stride
+            heats = finite(self.heat(features)).sigmoid()
+            reaches = (finite(self.reach(features)) * scale).relu() * stride
             by_level.append([_peaks(*maps, stride) for maps in zip(heats, reaches, strict=True)])
         return [_best(image) for image in zip(*by_level, strict=True)]
 

@@ -8,23 +8,23 @@ from reelscore.networks.tag2text.tagger import Tagger
 from reelscore.networks.tag2text.writer import Writer, text_stack
 
 _HEAD = r"^text_decoder\.cls\.predictions\."
-RENAMES = (
+RENAMES = {
     # The checkpoint shrinks the image at the end of a stage, timm at the start of the next.
-    *(
-        (rf"^visual_encoder\.layers\.{stage}\.down", f"image_encoder.swin.layers.{stage + 1}.down")
+    **{
+        rf"^visual_encoder\.layers\.{stage}\.down": f"image_encoder.swin.layers.{stage + 1}.down"
         for stage in range(3)
-    ),
-    (r"^visual_encoder\.", "image_encoder.swin."),
-    (r"^vision_multi\.", "tagger."),
-    (r"^label_embed\.weight", "tagger.queries"),
-    (r"^fc\.W", "tagger.weight"),
-    (r"^fc\.b", "tagger.bias"),
-    (r"^text_decoder\.bert\.", "writer.decoder."),
-    (_HEAD + r"transform\.dense\.", "writer.head.0."),
-    (_HEAD + r"transform\.LayerNorm\.", "writer.head.2."),
-    (_HEAD + r"decoder\.", "writer.head.3."),
-    *bert.RENAMES,
-)
+    },
+    r"^visual_encoder\.": "image_encoder.swin.",
+    r"^vision_multi\.": "tagger.",
+    r"^label_embed\.weight": "tagger.queries",
+    r"^fc\.W": "tagger.weight",
+    r"^fc\.b": "tagger.bias",
+    r"^text_decoder\.bert\.": "writer.decoder.",
+    _HEAD + r"transform\.dense\.": "writer.head.0.",
+    _HEAD + r"transform\.LayerNorm\.": "writer.head.2.",
+    _HEAD + r"decoder\.": "writer.head.3.",
+    **bert.RENAMES,
+}
 
 
 class Tag2TextModel(nn.Module):

@@ -4,11 +4,12 @@ import torch
 from torch import Tensor, nn
 
 from reelscore.networks import bert
+from reelscore.networks.finite import finite
 from reelscore.networks.tag2text import swin
 
 TAG_COUNT = 3429
 _THRESHOLD = 0.7
-_BARRED = [127, 3265, 3338, 3351, 3355, 3359]  # the authors found that these spoil captions
+_BARRED = [127, 3265, 3338, 3351, 3355, 3359]
 
 
 class TagLayer(nn.Module):
@@ -41,6 +42,6 @@ class Tagger(nn.Module):
 
 def present(logits: Tensor) -> list[list[int]]:
     """Logits [n, 3429] -> the indices of each image's tags."""
-    found = logits.sigmoid() > _THRESHOLD
+    found = finite(logits).sigmoid() > _THRESHOLD
     found[:, _BARRED] = False
     return [row.nonzero()[:, 0].tolist() for row in found]

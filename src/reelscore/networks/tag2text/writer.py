@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from reelscore.networks import bert, wordpiece
+from reelscore.networks.finite import finite
 from reelscore.networks.tag2text import beams
 
 # Tag2Text adds two marks to BERT's vocabulary: the start of a caption and of a tag list.
@@ -53,8 +54,7 @@ class _Steps:
         causal = None if self._past else new.new_ones(new.shape[1], new.shape[1]).tril().bool()
         past = bert.select_rows(self._past, self._tensor(parents))
         states, self._past = self._writer.decoder(new, start, past, self._context, causal)
-        logits: Tensor = self._writer.head(states[:, -1])
-        return logits.float().log_softmax(dim=1)
+        return finite(self._writer.head(states[:, -1])).log_softmax(dim=1)
 
     def _tensor(self, values: list[int] | list[list[int]]) -> Tensor:
         return torch.tensor(values, device=self._device)

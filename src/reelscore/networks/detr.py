@@ -1,0 +1,77 @@
+"""DETR, the small detector: COCO's 80 objects."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torchvision.ops import box_convert
+from transformers import DetrConfig, DetrForObjectDetection
+from transformers.utils import logging
+
+from reelscore.errors import AssetError
+from reelscore.networks import pixels
+from reelscore.networks.checkpoint import read_tensors
+from reelscore.networks.finite import finite
+from reelscore.networks.profiles.objects import COCO_OBJECTS, Region
+from reelscore.networks.runtime import Runtime
+from reelscore.video.frames import Frames
+
+_MIN_SCORE = 0.7
+# The smallest size that DETR was trained on: about a third of the work of the usual 800.
+_SHORT_SIDE, _LONGEST_SIDE = 480, 1333
+_OUTPUTS = 91
+_NEVER_ANNOTATED = (0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+CLASS_IDS = [index for index in range(_OUTPUTS) if index not in _NEVER_ANNOTATED]
+
+
+class Detr:
+    def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
+        self.model = runtime.prepare(_load(weights[0]))
+        self.runtime = runtime
+
+    def detect(self, frames: Frames) -> list[list[Region]]:
+        return [
+            [
+                Region((x0, y0, x1, y1), score, COCO_OBJECTS[int(kind)])
+                for score, kind, x0, y0, x1, y1 in sorted(queries, reverse=True)
+                if score > _MIN_SCORE
+            ]
+            for queries in self.runtime.batched(self._queries, frames, size=4).tolist()
+        ]
+
+    def labels(self, regions: Sequence[Region]) -> list[str]:
+        return [region.label or "" for region in regions]
+
+    def _queries(self, frames: Tensor) -> Tensor:
+        """[n, h, w, 3] -> [n, 100, 6]: score, object, and corners in the frame's pixels."""
+        height, width = frames.shape[1:3]
+        scale = min(_SHORT_SIDE / min(height, width), _LONGEST_SIDE / max(height, width))
+        size = max(1, round(scale * height)), max(1, round(scale * width))
+        images = pixels.resize(pixels.as_float(frames), size, "bilinear", antialias=True)
+        output = self.model(pixels.normalise(images, pixels.IMAGENET))
+        scores, kinds = finite(output.logits).softmax(dim=2)[..., CLASS_IDS].max(dim=2)
+        corners = box_convert(finite(output.pred_boxes), "cxcywh", "xyxy").clamp(0, 1)
+        corners = corners * corners.new_tensor([width, height, width, height])
+        return torch.cat([scores[..., None], kinds[..., None], corners], dim=2)
+
+
+def _load(path: Path) -> DetrForObjectDetection:
+    tensors = {n: t for n, t in read_tensors(path).items() if not n.endswith("batches_tracked")}
+    had_bar = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        # Through `from_pretrained`, since transformers renames these tensors between versions.
+        model, report = DetrForObjectDetection.from_pretrained(
+            None,
+            config=DetrConfig(num_labels=_OUTPUTS, use_pretrained_backbone=False),
+            state_dict=tensors,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+        )
+    finally:
+        if had_bar:
+            logging.enable_progress_bar()
+    if report["missing_keys"] or report["mismatched_keys"]:
+        raise AssetError(f"{path} is not DETR ResNet-50. Delete it to have it downloaded.")
+    return model

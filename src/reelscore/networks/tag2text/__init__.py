@@ -1,0 +1,68 @@
+"""Tag2Text: tags a frame, then writes a caption from the tags.
+
+frames -> swin -> tagger -> tags -> tag encoder (which sees the image too) -> writer -> caption
+"""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from reelscore.errors import AssetError
+from reelscore.networks import pixels, wordpiece
+from reelscore.networks.checkpoint import load_strictly, read_tensors, renamed
+from reelscore.networks.runtime import Runtime
+from reelscore.networks.tag2text import beams, swin, tagger, writer
+from reelscore.networks.tag2text.model import RENAMES, Tag2TextModel
+from reelscore.video.frames import Frames
+
+_PROMPT = "a picture of "
+_TAG_TOKENS = 40
+
+
+class Tag2Text:
+    def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
+        checkpoint, vocabulary, tags = weights
+        self.tags = _read_tags(tags)
+        self.words = wordpiece.WordPiece(vocabulary)
+        self.prompt = [writer.CAPTION_START, *self.words.encode(_PROMPT)]
+        with torch.device("meta"):
+            model = Tag2TextModel()
+        tensors = {
+            name: swin.fit_position_table(tensor) if name.endswith("bias_table") else tensor
+            for name, tensor in renamed(read_tensors(checkpoint, "model"), RENAMES).items()
+        }
+        self.model = runtime.prepare(load_strictly(model, tensors, checkpoint))
+        self.runtime = runtime
+
+    def captions(self, frames: Frames) -> list[str]:
+        written = self.runtime.batched(self._write, frames)
+        return [self.words.decode(ids)[len(_PROMPT) :] for ids in written.tolist()]
+
+    def tag_tokens(self, tags: list[list[int]]) -> Tensor:
+        """Each frame's tags as one text, cut or padded to [n, 40]."""
+        texts = [" | ".join(self.tags[index] for index in own) for own in tags]
+        ids = [self.words.encode(text)[: _TAG_TOKENS - 2] for text in texts]
+        marked = [[writer.TAGS_START, *own, wordpiece.END] for own in ids]
+        return wordpiece.padded(marked, _TAG_TOKENS).to(self.runtime.device)
+
+    def _write(self, frames: Tensor) -> Tensor:
+        image = self.model.image_encoder(pixels.normalise(pixels.as_float(frames), pixels.IMAGENET))
+        tags = self.tag_tokens(tagger.present(self.model.tagger(image)))
+        captions = self.model.writer(self.model.encode_tags(tags, image), self.prompt)
+        return wordpiece.padded([caption.ids for caption in captions], beams.MAX_LENGTH)
+
+
+def _read_tags(path: Path) -> list[str]:
+    try:
+        tags = json.loads(path.read_bytes())
+    except ValueError:
+        tags = None
+    if not isinstance(tags, list) or len(tags) != tagger.TAG_COUNT:
+        raise AssetError(
+            f"{path} is not the list of Tag2Text's {tagger.TAG_COUNT} tags. "
+            "Delete it to have it downloaded."
+        )
+    return tags
