@@ -1,18 +1,23 @@
 """OpenAI's CLIP."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from reelscore.networks import pixels
 from reelscore.networks.checkpoint import load_strictly, read_tensors, renamed, under
 from reelscore.networks.runtime import Runtime
+from reelscore.networks.texts import RemembersTexts
 from reelscore.networks.transformer import Blocks, ImageTransformer
 from reelscore.video.frames import Floats, Frames
+
+_CONTEXT = 77
 
 #: From OpenAI's tensor names to those of `Blocks`.
 BLOCK_NAMES = {
@@ -58,6 +63,21 @@ def centre_squares(frames: Tensor) -> Tensor:
     return pixels.normalise(pixels.centre_crop(images, 224), pixels.CLIP)
 
 
+def pillow_squares(pictures: Iterable[Frames]) -> Frames:
+    """CLIP's own input: Pillow's antialiased bicubic, then the centre. Sizes may differ."""
+    squares = []
+    for picture in pictures:
+        size = pixels.short_side(picture.shape[0], picture.shape[1], 224)
+        top, left = (round((length - 224) / 2) for length in size)
+        resized = pixels.pillow_resize(picture[None], size)[0]
+        squares.append(resized[top : top + 224, left : left + 224])
+    return np.stack(squares)
+
+
+def normalised(squares: Tensor) -> Tensor:
+    return pixels.normalise(pixels.as_float(squares), pixels.CLIP)
+
+
 class TextTransformer(nn.Module):
     """Token ids, [batch, at most `context`], to embeddings, [batch, width]."""
 
@@ -80,26 +100,53 @@ class TextTransformer(nn.Module):
         return embeddings
 
 
+def text_tower(
+    tensors: Mapping[str, Tensor], path: Path, width: int, context: int
+) -> TextTransformer:
+    with torch.device("meta"):
+        model = TextTransformer(width, context)
+    return load_strictly(model, renamed(tensors, BLOCK_NAMES), path)
+
+
+def token_ids(text: str, context: int) -> list[int]:
+    """Padded or cut to `context` ids. A cut text still ends in end-of-text."""
+    return list(_tokenizer()([text], context_length=context)[0].tolist())
+
+
 @cache
-def tokenizer() -> Any:
-    """Call it with texts and `context_length`. A cut text still ends in end-of-text."""
+def _tokenizer() -> Any:
     from open_clip.tokenizer import SimpleTokenizer
 
     return SimpleTokenizer()
 
 
-class ClipB32:
+class ClipB32(RemembersTexts):
     def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
-        self._path, self.runtime = weights[0], runtime
+        super().__init__(runtime)
+        self._path = weights[0]
         self._tensors = read_tensors(self._path)
         self.image = runtime.prepare(image_tower(self._tensors, self._path, 768, 12, 32, 512))
+        with torch.device("meta"):
+            temperature = nn.ParameterDict({"logit_scale": torch.empty(())})
+        load_strictly(temperature, self._tensors, self._path)
+        self.scale = float(temperature["logit_scale"].detach().exp()) / 100
 
     @cached_property
     def text(self) -> TextTransformer:
-        with torch.device("meta"):
-            model = TextTransformer(512, 77)
-        tensors = renamed(self._tensors, BLOCK_NAMES)
-        return self.runtime.prepare(load_strictly(model, tensors, self._path))
+        return self.runtime.prepare(text_tower(self._tensors, self._path, 512, _CONTEXT))
+
+    def token_ids(self, text: str) -> Sequence[int]:
+        return token_ids(text, _CONTEXT)
+
+    def encode_ids(self, ids: Tensor) -> Tensor:
+        embeddings: Tensor = self.text(ids)
+        return embeddings
 
     def describe(self, frames: Frames) -> dict[str, Floats]:
         return {"background": self.runtime.batched(lambda f: self.image(centre_squares(f)), frames)}
+
+    def embed_images(self, frames: Iterable[Frames]) -> Floats:
+        return self.runtime.batched(self._embed, pillow_squares(frames))
+
+    def _embed(self, squares: Tensor) -> Tensor:
+        return functional.normalize(self.image(normalised(squares)), dim=-1)
