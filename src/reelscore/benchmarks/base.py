@@ -43,6 +43,8 @@ class Task:
 
     sample: Sample
     metrics: tuple[Metric, ...]
+    #: True if `Plan.more` may add tasks like it, so that its networks should stay loaded.
+    followed: bool = False
 
 
 @dataclass(frozen=True)

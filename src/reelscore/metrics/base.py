@@ -1,7 +1,7 @@
 """What a metric is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, cast
@@ -118,3 +118,12 @@ class Metric(ABC):
     @abstractmethod
     def start(self, context: Context) -> Fold | Record:
         """The fold that scores this video, or the answer if its frames are not needed."""
+
+
+def with_needs(metrics: Iterable[Metric]) -> list[Metric]:
+    """The metrics and all that they need, each once, and each after what it needs."""
+    ordered: dict[str, Metric] = {}
+    for metric in metrics:
+        for one in (*with_needs(metric.needs), metric):
+            ordered.setdefault(one.id, one)
+    return list(ordered.values())

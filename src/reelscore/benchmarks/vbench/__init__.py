@@ -1,0 +1,1 @@
+"""VBench: 16 dimensions of text-to-video generation."""
