@@ -1,0 +1,22 @@
+"""The fold of every metric that is a mean of one value per frame."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from reelscore.metrics.base import Fold
+from reelscore.results.rows import Record, timeline
+from reelscore.video.frames import Chunk, Floats, Frames
+
+
+class FrameMean(Fold):
+    def __init__(self, measure: Callable[[Frames], Floats]) -> None:
+        self._measure = measure
+        self._values: list[float] = []
+
+    def update(self, chunk: Chunk) -> None:
+        self._values += self._measure(chunk.pixels).tolist()
+
+    def finish(self) -> Record:
+        frames = timeline(range(len(self._values)), self._values)
+        return Record.scored(float(np.mean(self._values)), timeline=frames)

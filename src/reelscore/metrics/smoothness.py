@@ -1,0 +1,42 @@
+"""Motion smoothness: how well every other frame is predicted from its two neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reelscore.metrics.base import Context, Fold, Metric
+from reelscore.metrics.flicker import closeness
+from reelscore.networks.profiles.motion import INTERPOLATOR, Interpolator
+from reelscore.results.rows import Record, timeline
+from reelscore.video.frames import Chunk, Frames
+
+
+@dataclass(frozen=True)
+class MotionSmoothness(Metric):
+    id = "motion_smoothness"
+    roles = (INTERPOLATOR,)
+
+    def start(self, context: Context) -> Fold | Record:
+        if context.video.frames < 3:
+            return Record.unscored("it has fewer than three frames, so none lies between two")
+        return _Fold(context.networks.get(INTERPOLATOR))
+
+
+class _Fold(Fold):
+    def __init__(self, interpolator: Interpolator) -> None:
+        self._interpolator = interpolator
+        #: The last even frame, and the odd one after it if that has come.
+        self._waiting: list[Frames] = []
+        self._terms: list[float] = []
+
+    def update(self, chunk: Chunk) -> None:
+        frames = np.concatenate([*self._waiting, chunk.pixels])
+        last = (len(frames) - 1) // 2 * 2
+        if last:
+            predicted = self._interpolator.between(frames[:last:2], frames[2 : last + 1 : 2])
+            self._terms += map(closeness, predicted, frames[1:last:2])
+        self._waiting = [frames[last:].copy()]
+
+    def finish(self) -> Record:
+        odd = timeline(range(1, 2 * len(self._terms), 2), self._terms)
+        return Record.scored(float(np.mean(self._terms)), timeline=odd)
