@@ -1,0 +1,1 @@
+"""Does the video show the objects, colours, layout and place that its prompt names?"""
