@@ -1,0 +1,1 @@
+"""Vision-language models as judges: a file per provider, behind one request loop."""

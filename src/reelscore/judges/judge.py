@@ -1,0 +1,248 @@
+"""The one request loop: look a reply up, or call, wait, retry and store; then read it."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+import random
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+from weakref import WeakValueDictionary
+
+from reelscore.errors import ReelscoreError, RunStopped
+from reelscore.judges.faults import Fatal, Fault, RateLimited, Transient
+from reelscore.judges.messages import Footage, Reply, Request
+from reelscore.judges.provider import JudgeSpec, Provider
+from reelscore.judges.store import ReplyStore
+from reelscore.judges.throttle import Throttle
+from reelscore.judges.usage import tokens_needed
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Open reasoning models think aloud before they answer; some templates supply the opening tag.
+_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int = 8
+    max_calls: int | None = None
+    attempts: int = 3  # times a question is put while the reply holds no answer
+    retries: int = 5  # further calls after a fault; twice as many after rate limits
+    first_backoff: float = 1.0
+    longest_backoff: float = 30.0
+    longest_delay: float = 600.0  # a server that asks for more has, in effect, no quota left
+    outage_videos: int = 5  # videos that fail in a row before the judge counts as down
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    """A request, and how to read its reply: `read` gives None where the text holds no answer."""
+
+    request: Request
+    read: Callable[[str], T | None]
+
+    def answer_in(self, reply: Reply) -> T | None:
+        return self.read(_THINKING.sub("", reply.text)) if reply.finish == "complete" else None
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """`value` is None if the judge gave no answer, or if a call failed, which `failure` tells."""
+
+    value: T | None
+    replies: tuple[Reply, ...]
+    failure: str | None = None
+
+
+class Judge:
+    """Answers questions in the background, and pays for no call twice."""
+
+    def __init__(self, spec: JudgeSpec, store: ReplyStore, limits: Limits | None = None) -> None:
+        self.spec = spec
+        self.limits = limits or Limits()
+        self._store = store
+        workers = 1 if spec.is_local else self.limits.concurrency
+        self._throttle = Throttle(workers, self.limits.max_calls)
+        self._pool = ThreadPoolExecutor(workers, thread_name_prefix="judge")
+        self._provider: Provider | None = None
+        self._connecting = threading.Lock()
+        self._state = threading.Condition()
+        self._open_questions = 0
+        self._most_open = 2 * workers
+        self._holds: Counter[str] = Counter()
+        self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._failing: set[tuple[str, ...]] = set()
+
+    @property
+    def calls(self) -> int:
+        """Calls made so far, failed ones included."""
+        return self._throttle.calls
+
+    def calls_to_come(self, questions: Iterable[Question[Any]]) -> int:
+        """How many calls these questions need if each is answered at the first try."""
+        keys = set()
+        for question in questions:
+            for request in self._attempts(question):
+                key = self._store.key(request)
+                if (reply := self._store.get(key)) is None:
+                    keys.add(key)
+                if reply is None or question.answer_in(reply) is not None:
+                    break
+        return len(keys)
+
+    def ask(
+        self, questions: Sequence[Question[Any]], then: Callable[[list[Answer[Any]]], R]
+    ) -> Future[R]:
+        """Put one video's questions; the future holds `then(answers)`, or raises `RunStopped`.
+
+        Blocks while enough questions are waiting, which bounds the frames held in memory.
+        """
+        footage = list({f.id: f for q in questions for f in q.request.footage}.values())
+        with self._state:
+            self._state.wait_for(lambda: self._open_questions <= self._most_open)
+            self._open_questions += len(questions)
+            self._holds.update(item.id for item in footage)
+        result: Future[R] = Future()
+        result.set_running_or_notify_cancel()
+        futures = [self._pool.submit(self._answer, question) for question in questions]
+        left = len(futures)
+
+        def settle() -> None:
+            try:
+                self._release(footage)
+                result.set_result(then([future.result() for future in futures]))
+            except Exception as error:
+                result.set_exception(error)
+            # They and this closure refer to each other, and would keep the frames alive.
+            futures.clear()
+
+        def count(_: Future[Any]) -> None:
+            nonlocal left
+            with self._state:
+                self._open_questions -= 1
+                left -= 1
+                last = left == 0
+                self._state.notify_all()
+            if last:
+                settle()
+
+        if not futures:
+            settle()
+        for future in list(futures):
+            future.add_done_callback(count)
+        return result
+
+    def _release(self, footage: Sequence[Footage]) -> None:
+        for item in footage:
+            with self._state:
+                self._holds[item.id] -= 1
+                unused = not self._holds[item.id]
+            if unused and self._provider is not None:
+                self._provider.release(item)
+
+    def _attempts(self, question: Question[Any]) -> Iterator[Request]:
+        for attempt in range(self.limits.attempts):
+            yield dataclasses.replace(question.request, attempt=attempt)
+
+    def _answer(self, question: Question[T]) -> Answer[T]:
+        replies: list[Reply] = []
+        for request in self._attempts(question):
+            try:
+                replies.append(self._reply(request))
+            except Fault as fault:
+                return Answer(None, tuple(replies), self.spec.redact(str(fault)))
+            if (value := question.answer_in(replies[-1])) is not None:
+                return Answer(value, tuple(replies))
+        return Answer(None, tuple(replies))
+
+    def _reply(self, request: Request) -> Reply:
+        key = self._store.key(request)
+        with self._state:
+            asking = self._asking.setdefault(key, threading.Lock())
+        # The same request twice in one run waits for the first, and finds it stored.
+        with asking:
+            if (reply := self._store.get(key)) is not None:
+                return reply
+            try:
+                reply = self._call(request)
+                self._store.put(key, request, reply)
+            except Fatal as fault:
+                raise self._stop(str(fault)) from None
+            except OSError as error:
+                remedy = "Make room there, or set REELSCORE_HOME"
+                cause = f"replies cannot be stored in {self._store.folder} ({error}). {remedy}"
+                raise self._stop(cause) from None
+            return reply
+
+    def _call(self, request: Request) -> Reply:
+        provider, limits = self._connected(), self.limits
+        spent, tries = 0.0, 0
+        while True:
+            backoff = min(limits.first_backoff * 2**tries, limits.longest_backoff)
+            backoff *= random.uniform(0.75, 1.0)
+            tries += 1
+            try:
+                with self._throttle.call(backoff):
+                    reply = provider.send(request)
+                break
+            except Transient as fault:
+                if (fault.delay or 0) > limits.longest_delay:
+                    raise Fatal(f"it asks to wait {fault.delay:.0f} s ({fault})") from None
+                spent += 0.5 if isinstance(fault, RateLimited) else 1
+                if spent > limits.retries:
+                    raise self._given_up(request, fault, tries) from None
+                log.debug("Retrying after: %s", self.spec.redact(str(fault)))
+                if not isinstance(fault, RateLimited):  # for which the throttle holds every call
+                    self._throttle.wait(backoff if fault.delay is None else fault.delay)
+        with self._state:
+            self._failing.clear()
+        needed = tokens_needed(request, self.spec.video_fps)
+        return dataclasses.replace(reply, text=self.spec.redact(reply.text), tokens_needed=needed)
+
+    def _given_up(self, request: Request, fault: Fault, tries: int) -> Fault:
+        """One item fails; but a server that is down should not cost every item its retries."""
+        with self._state:
+            self._failing.add(tuple(f.id for f in request.footage) or (self._store.key(request),))
+            if len(self._failing) >= self.limits.outage_videos:
+                return Fatal(f"it has failed on {len(self._failing)} videos in a row ({fault})")
+        return Fault(f"{fault}, after {tries} {'try' if tries == 1 else 'tries'}")
+
+    def _connected(self) -> Provider:
+        """Made at the first call, so a rerun loads neither SDK nor model."""
+        with self._connecting:
+            self._throttle.raise_if_stopped()
+            if self._provider is None:
+                self._store.prepare()
+                try:
+                    self._provider = self.spec.connect()
+                except (Fatal, ReelscoreError, ImportError) as error:
+                    raise self._stop(str(error)) from None
+            return self._provider
+
+    def _stop(self, cause: str) -> RunStopped:
+        message = f"The judge {self.spec.name} stopped the run: {cause.rstrip('.')}."
+        advice = "Every reply is kept: run again to go on."
+        return self._throttle.stop(f"{self.spec.redact(message)} {advice}")
+
+    def close(self) -> None:
+        """Start no more calls, but let those in flight land: they are paid for."""
+        self._throttle.stop("The run ended before the judge was asked.")
+        self._pool.shutdown()
+        if self._provider is not None:
+            self._provider.close()
+            self._provider = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,148 @@
+"""Which model judges, and the little that the request loop needs of it."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from reelscore.errors import UsageError
+from reelscore.judges.messages import Footage, Reply, Request
+
+# Provider -> (variables that may hold the key, variable that may hold the base URL).
+HOSTED = {
+    "openai": (("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "gemini": (("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL"),
+    "anthropic": (("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"),
+}
+PROVIDERS = (*HOSTED, "local")
+_HOW = f"Pass --judge PROVIDER:MODEL, where PROVIDER is one of {', '.join(PROVIDERS)}."
+
+
+class Provider:
+    """Makes single calls, from any thread. Raises only the faults of `faults.py`; never retries."""
+
+    def __init__(self, spec: JudgeSpec) -> None:
+        self.spec = spec
+
+    def send(self, request: Request) -> Reply:
+        raise NotImplementedError
+
+    def release(self, footage: Footage) -> None:
+        """No more questions are waiting on this video: free what was made for it."""
+
+    def close(self) -> None:
+        """Free connections and memory."""
+
+
+@dataclass(frozen=True)
+class JudgeSpec:
+    """A provider, a model and how to reach it. Making one loads no SDK."""
+
+    provider: str
+    model: str
+    base_url: str | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+    timeout: float = 300.0
+    max_tokens: int | None = None
+    video_fps: float | None = None  # for a provider that samples the file itself
+    device: str = "auto"
+
+    @classmethod
+    def parse(
+        cls,
+        name: str | None,
+        *,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        **rest: Any,
+    ) -> JudgeSpec:
+        """Read `PROVIDER:MODEL`; the key and base URL default to the provider's variables."""
+        if not name:
+            raise UsageError(f"This benchmark needs a judge. {_HOW}")
+        provider, _, model = name.partition(":")
+        provider, model = provider.strip().lower(), model.strip()
+        if provider not in PROVIDERS or not model:
+            raise UsageError(f"{name!r} names no judge. {_HOW}")
+        if provider not in HOSTED:
+            return cls(provider, model, **rest)
+        key_variables, url_variable = HOSTED[provider]
+        keys = (api_key, *map(os.environ.get, key_variables))
+        key = next((key.strip() for key in keys if key and key.strip()), None)
+        url = (base_url or os.environ.get(url_variable, "")).strip().rstrip("/") or None
+        if url:
+            require_web_address(url, url_variable)
+        return cls(provider, model, url, key, **rest)
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}:{self.model}"
+
+    @property
+    def is_local(self) -> bool:
+        return self.provider == "local"
+
+    @property
+    def takes_files(self) -> bool:
+        return self.provider == "gemini"
+
+    @property
+    def endpoint(self) -> str | None:
+        """The base URL without any password or query, safe to write down."""
+        if self.base_url is None:
+            return None
+        url = urlsplit(self.base_url)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+
+    def require_key(self) -> None:
+        if self.is_local:
+            return
+        variable = HOSTED[self.provider][0][0]
+        if self.api_key is None:
+            hint = " (to any text, if your server checks none)" if self.base_url else ""
+            raise UsageError(f"{self.name} needs an API key. Set {variable}{hint}.")
+        if not (self.api_key.isascii() and self.api_key.isprintable()):
+            raise UsageError(f"{variable} holds characters that no API key has. Copy it again.")
+
+    def identity(self) -> dict[str, object]:
+        """All that changes an answer, and so not the key, the timeout or the concurrency."""
+        identity: dict[str, object] = {
+            "provider": self.provider,
+            "model": self.model,
+            "endpoint": self.endpoint,
+            "max_tokens": self.max_tokens,
+            "video_fps": self.video_fps if self.takes_files else None,
+        }
+        if self.is_local:
+            from reelscore.judges.local_files import revision_of
+
+            identity["revision"] = revision_of(self.model)
+        return {name: value for name, value in identity.items() if value is not None}
+
+    def redact(self, text: str) -> str:
+        """Servers echo keys in their error messages."""
+        password = urlsplit(self.base_url or "").password
+        for secret in (self.api_key, password):
+            # Shorter ones are stand-ins such as "none", which also occur in ordinary text.
+            if secret and len(secret) >= 8:
+                text = text.replace(secret, "[redacted]")
+        return text
+
+    def connect(self) -> Provider:
+        """Import the provider's SDK, or load the local model."""
+        provider: Provider = importlib.import_module(f"reelscore.judges.{self.provider}").Client(
+            self
+        )
+        return provider
+
+
+def require_web_address(url: str, where: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(f"{where} must be a web address that starts with http:// or https://.")

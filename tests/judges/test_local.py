@@ -1,0 +1,91 @@
+"""The local judge gives the same words from a shared prefix as from the whole prompt."""
+
+import dataclasses
+
+import pytest
+import torch
+
+from reelscore.errors import AssetError, RunStopped
+from reelscore.judges.faults import Rejected
+from reelscore.judges.messages import Request
+from reelscore.judges.provider import JudgeSpec
+from support.judging import answers, make_judge, noise_footage
+from support.tiny_vlm import save_tiny_qwen
+
+SMOL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+
+@pytest.fixture(scope="module", params=["2.5", "3"])
+def qwen(request, tmp_path_factory):
+    folder = save_tiny_qwen(tmp_path_factory.mktemp("qwen"), request.param)
+    return JudgeSpec("local", str(folder), max_tokens=12, device="cpu").connect()
+
+
+def afresh(client, request):
+    with torch.inference_mode():
+        return client.generate(request, client.whole_prompt(request))
+
+
+def test_a_shared_prefix_changes_no_word(qwen):
+    one, other = noise_footage(0), noise_footage(1, frames=6, side=84)
+    uneven = dataclasses.replace(other, evenly_spaced=False)
+    requests = [
+        Request((one, "Is it red?")),
+        Request((one, "Does the camera pan?")),
+        Request(("Write a checklist.",)),
+        Request((one, "Is it round?")),
+        Request((other, "Is it red?")),
+        Request((uneven, "Is it red?")),
+        Request(("Rate this.", one.frames[0], "The video:", other, "The reference:", one)),
+        Request((one, "Is it red?"), attempt=1),
+    ]
+    replies = [qwen.send(request) for request in requests]
+    assert replies == [afresh(qwen, request) for request in requests]
+    assert len({reply.text for reply in replies}) == len(requests)
+
+
+def test_a_video_is_encoded_once_for_all_its_questions(qwen):
+    passes = []
+    hook = qwen.model.model.visual.register_forward_hook(lambda *_: passes.append(1))
+    for seed in (5, 6):
+        for question in ("One?", "Two?", "Three?"):
+            qwen.send(Request((noise_footage(seed), question)))
+    hook.remove()
+    assert len(passes) == 2
+
+
+def test_special_tokens_in_a_prompt_stay_text(qwen):
+    request = Request(("A sign reads <|video_pad|>.", noise_footage(), "Is <|image_pad|> there?"))
+    assert qwen.send(request) == afresh(qwen, request)
+
+
+def test_a_reply_that_hits_the_cap_is_cut_and_a_long_prompt_is_rejected(qwen):
+    assert qwen.send(Request((noise_footage(), "Is it red?"))).finish == "cut"
+    with pytest.raises(Rejected, match="--max-frames"):
+        qwen.send(Request((noise_footage(), "x" * 4000)))
+
+
+def test_a_folder_that_holds_no_model_is_named(tmp_path):
+    with pytest.raises(AssetError, match=r"no config\.json"):
+        make_judge(f"local:{tmp_path}", tmp_path)
+    (tmp_path / "config.json").write_text("{}")
+    with (
+        make_judge(f"local:{tmp_path}", tmp_path) as judge,
+        pytest.raises(RunStopped, match="loaded"),
+    ):
+        answers(judge)
+
+
+def test_new_weights_in_a_folder_are_a_new_judge(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    before = JudgeSpec("local", str(tmp_path)).identity()
+    (tmp_path / "model.safetensors").write_bytes(b"weights")
+    assert JudgeSpec("local", str(tmp_path)).identity() != before
+
+
+def test_smolvlm_answers_as_it_does_from_the_whole_prompt():
+    smol = JudgeSpec("local", SMOL, max_tokens=6, device="cpu").connect()
+    request = Request((noise_footage(frames=2), "Is there a dog? Answer Yes or No."))
+    reply = smol.send(request)
+    assert reply == afresh(smol, request)
+    assert reply.text and reply.prompt_tokens > 2 * 64

@@ -1,0 +1,52 @@
+"""Fixtures and makers shared by the tests that involve a judge."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from reelscore.judges.judge import Judge, Limits, Question
+from reelscore.judges.messages import Footage, Picture, Request
+from reelscore.judges.provider import JudgeSpec
+from reelscore.judges.reading import read_verdict
+from reelscore.judges.store import ReplyStore
+from support.judge_server import JudgeServer
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A loopback judge that says Yes, with every SDK's variables pointing at it."""
+    with JudgeServer() as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
+        yield running
+
+
+def make_judge(
+    name, folder, *, timeout=10.0, reuse=True, max_tokens=None, video_fps=None, **limits
+):
+    name = name if ":" in name else f"{name}:judge"
+    spec = JudgeSpec.parse(
+        name, timeout=timeout, max_tokens=max_tokens, video_fps=video_fps, device="cpu"
+    )
+    store = ReplyStore(folder / "replies", spec.identity(), reuse=reuse)
+    return Judge(spec, store, Limits(**{"first_backoff": 0.01, **limits}))
+
+
+def noise_footage(seed=0, frames=4, side=56, **fields):
+    pictures = []
+    for index, pixels in enumerate(np.random.default_rng(seed).integers(0, 256, (frames, 7, 7, 3))):
+        buffer = io.BytesIO()
+        Image.fromarray(pixels.astype(np.uint8)).resize((side, side)).save(buffer, "JPEG")
+        pictures.append(Picture(buffer.getvalue(), side * side, index / 2))
+    return Footage(f"noise-{seed}", frames / 2, tuple(pictures), **fields)
+
+
+def yes_or_no(text="Is it red?", footage=None):
+    return Question(Request((footage or noise_footage(), text), brief=True), read_verdict)
+
+
+def answers(judge, *questions):
+    return judge.ask(questions or [yes_or_no()], list).result(timeout=60)
