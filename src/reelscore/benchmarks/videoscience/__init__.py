@@ -1,0 +1,1 @@
+"""VideoScience-Bench: five ratings of a generated experiment, by a judge."""

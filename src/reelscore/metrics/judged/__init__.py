@@ -1,0 +1,1 @@
+"""Metrics that put questions about a video to a judge."""
