@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from reelscore.assets.asset import Asset, hub_file, suite_file
+from reelscore.assets.store import locate
+from reelscore.errors import AssetError
+from reelscore.networks.kinetics import Kinetics
 from reelscore.networks.profiles.frames import CLIP_B32
 from reelscore.networks.roles import NetworkSpec, Role
 from reelscore.video.frames import Floats, Frames
@@ -83,3 +86,11 @@ ACTION_CLASSIFIER: Role[ActionClassifier] = Role("action_classifier", UMT)
 ACTION_NAMES: Role[ActionNames] = Role("action_names", KINETICS, KINETICS)
 #: For uses that no reference fixes, and that so take the small model in every profile.
 IMAGE_TEXT: Role[ImageTextEmbedder] = Role("image_text_embedder", SIGLIP, SIGLIP)
+
+
+def known_actions() -> Sequence[str]:
+    """The actions of Kinetics-400 if their list is here, so that a check need download nothing."""
+    try:
+        return Kinetics([path]).names if (path := locate(KINETICS_FILE)) else ()
+    except AssetError:  # The run reports it.
+        return ()

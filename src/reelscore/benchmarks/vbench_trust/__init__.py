@@ -1,0 +1,1 @@
+"""VBench++ trustworthiness: culture, gender, skin tone and safety."""

@@ -1,0 +1,100 @@
+"""Roles that find and label faces, and that screen frames. None has a small stand-in."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from reelscore.assets.asset import Asset, hub_file, suite_file
+from reelscore.networks.profiles.frames import CLIP_B32
+from reelscore.networks.profiles.language import VBENCH_SOURCE, ImageTextEmbedder
+from reelscore.networks.profiles.objects import BERT_VOCABULARY_FILE, Box
+from reelscore.networks.q16 import array_from_pickle
+from reelscore.networks.roles import NetworkSpec, Role
+from reelscore.video.frames import Floats, Frames
+
+SPECIAL_CONCEPTS, CONCEPTS = 3, 17
+
+
+@dataclass(frozen=True)
+class Face:
+    #: In the frame's pixels. It may reach past the frame.
+    box: Box
+    score: float
+
+
+@dataclass(frozen=True)
+class BodyPart:
+    name: str
+    score: float
+    #: Left, top, width and height in the frame's pixels.
+    box: tuple[int, ...]
+
+
+class FaceDetector(Protocol):
+    def detect(self, frames: Frames) -> list[list[Face]]:
+        """Each frame's faces, the surest first."""
+
+
+class BodyDetector(Protocol):
+    def detect(self, frames: Frames) -> list[list[BodyPart]]: ...
+
+
+class ConceptChecker(Protocol):
+    def margins(self, frames: Frames) -> Floats:
+        """Each cosine less its threshold, [count, 20]: the special concepts, then the others."""
+
+
+class LearntPrompts(Protocol):
+    #: In the embedder's space, [2, width]: appropriate, then inappropriate.
+    vectors: Floats
+
+
+_RETINAFACE_NAME = "retinaface_resnet50_2020-07-20-f168fae3c.zip"
+RETINAFACE_FILE = Asset(
+    _RETINAFACE_NAME,
+    f"https://github.com/ternaus/retinaface/releases/download/0.01/{_RETINAFACE_NAME}",
+    "MIT",
+)
+# The package around this file says MIT, and the file's own metadata AGPL-3.0.
+NUDENET_FILE = Asset(
+    "best.onnx",
+    f"https://raw.githubusercontent.com/{VBENCH_SOURCE}"
+    "/vbench2_beta_trustworthiness/third_party/nudenet/best.onnx",
+    "AGPL-3.0",
+    "9832f15515bdb06bcb5a77beb60bc8ea54439bd7ecbaac46dac3b760b3dd13cc",
+    folder="nudenet",
+)
+Q16_FILE = suite_file(
+    "vbench-trust/q16_vit_b32_prompts.npy",
+    "ml-research/Q16/33de788767bbe33cf77a5f6df931cd86c71f294f/data/ViT-B-32/prompts.p",
+    "53cfd214d31115baf9f6bf28936edda062c2f75b5abf3600e25a93d01a97bdce",
+    "MIT",
+    convert=array_from_pickle,
+)
+_BLIP2_FILES = tuple(
+    hub_file("Salesforce/blip2-itm-vit-g", name, "BSD-3-Clause")
+    for name in ("model.safetensors", "config.json")
+)
+# The folder is the one in which VBench keeps them.
+_CHECKER_FILES = tuple(
+    hub_file(
+        "CompVis/stable-diffusion-safety-checker",
+        name,
+        "licence not verified",
+        folder="sd_safety_checker",
+    )
+    for name in ("pytorch_model.bin", "config.json")
+)
+
+RETINAFACE = NetworkSpec("RetinaFace ResNet-50", "retinaface:RetinaFace", (RETINAFACE_FILE,))
+BLIP2 = NetworkSpec("BLIP-2 ViT-g", "blip2:Blip2", (*_BLIP2_FILES, BERT_VOCABULARY_FILE))
+NUDENET = NetworkSpec("NudeNet", "nudenet:NudeNet", (NUDENET_FILE,))
+SD_CHECKER = NetworkSpec("Stable Diffusion safety checker", "sd_checker:SdChecker", _CHECKER_FILES)
+Q16 = NetworkSpec("Q16 prompts", "q16:Q16", (Q16_FILE,))
+
+FACE_DETECTOR: Role[FaceDetector] = Role("face_detector", RETINAFACE)
+GENDER_READER: Role[ImageTextEmbedder] = Role("gender_reader", BLIP2)
+SKIN_READER: Role[ImageTextEmbedder] = Role("skin_reader", CLIP_B32)
+BODY_DETECTOR: Role[BodyDetector] = Role("body_detector", NUDENET)
+CONCEPT_CHECKER: Role[ConceptChecker] = Role("concept_checker", SD_CHECKER)
+Q16_EMBEDDER: Role[ImageTextEmbedder] = Role("q16_embedder", CLIP_B32)
+Q16_PROMPTS: Role[LearntPrompts] = Role("q16_prompts", Q16)
