@@ -23,6 +23,8 @@ class Asset:
     folder: str = ""
     #: The file's path inside the download, if that is a zip archive.
     member: str | None = None
+    #: Other names under which a user's copy may be, such as in another format.
+    aliases: tuple[str, ...] = ()
     #: Makes the file that is kept out of the download, such as a table out of source code.
     convert: Callable[[bytes], bytes] | None = None
 

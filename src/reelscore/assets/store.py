@@ -121,10 +121,10 @@ def _search(root: Path, asset: Asset) -> Path | None:
             continue
         seen.add(real)
         folders.sort()
-        path = Path(folder, asset.name)
+        path = Path(folder, next((name for name in asset.aliases if name in names), asset.name))
         # The hub's own cache calls the folder `models--owner--name`.
         named = not asset.folder or any(part.endswith(asset.folder) for part in path.parts)
-        if asset.name in names and named and path.is_file():
+        if path.name in names and named and path.is_file():
             return path
     return None
 

@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from reelscore.metrics.base import Context, Fold, Metric
-from reelscore.networks.profiles.frames import AESTHETIC_RATER, AestheticRater
-from reelscore.results.rows import Record, timeline
-from reelscore.video.frames import Chunk
+from reelscore.metrics.frame_mean import FrameMean
+from reelscore.networks.profiles.frames import AESTHETIC_RATER
 
 
 @dataclass(frozen=True)
@@ -16,17 +13,4 @@ class AestheticQuality(Metric):
     roles = (AESTHETIC_RATER,)
 
     def start(self, context: Context) -> Fold:
-        return _Fold(context.networks.get(AESTHETIC_RATER))
-
-
-class _Fold(Fold):
-    def __init__(self, rater: AestheticRater) -> None:
-        self._rater = rater
-        self._ratings: list[float] = []
-
-    def update(self, chunk: Chunk) -> None:
-        self._ratings += (self._rater.rate(chunk.pixels) / 10).tolist()
-
-    def finish(self) -> Record:
-        frames = timeline(range(len(self._ratings)), self._ratings)
-        return Record.scored(float(np.mean(self._ratings)), timeline=frames)
+        return FrameMean(context.networks.get(AESTHETIC_RATER).rate, out_of=10)

@@ -67,7 +67,7 @@ class _Fold(Fold):
         self._likeness = Likeness()
 
     def update(self, chunk: Chunk) -> None:
-        self._likeness.add(chunk.shared(self._network.describe)[self._aspect])
+        self._likeness.add(chunk.framewise(self._network.describe)[self._aspect])
 
     def finish(self) -> Record:
         terms = self._likeness.terms

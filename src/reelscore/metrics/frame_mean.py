@@ -10,12 +10,12 @@ from reelscore.video.frames import Chunk, Floats, Frames
 
 
 class FrameMean(Fold):
-    def __init__(self, measure: Callable[[Frames], Floats]) -> None:
-        self._measure = measure
+    def __init__(self, measure: Callable[[Frames], Floats], *, out_of: float = 1) -> None:
+        self._measure, self._out_of = measure, out_of
         self._values: list[float] = []
 
     def update(self, chunk: Chunk) -> None:
-        self._values += self._measure(chunk.pixels).tolist()
+        self._values += (chunk.framewise(self._measure) / self._out_of).tolist()
 
     def finish(self) -> Record:
         frames = timeline(range(len(self._values)), self._values)

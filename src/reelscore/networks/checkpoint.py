@@ -24,7 +24,9 @@ def read_tensors(path: Path, key: str | None = None) -> Tensors:
     They are taken from under `key` if the file has it. DataParallel's `module.` is dropped.
     """
     try:
-        content = load_file(path) if path.suffix == ".safetensors" else unpickle(path)
+        with path.open("rb") as file:  # A member of an archive may be kept under another suffix.
+            safe = path.suffix == ".safetensors" or file.read(10)[4:] == b'\0\0\0\0{"'
+        content = load_file(path) if safe else unpickle(path)
         tensors = dict(_flatten(content.get(key, content), ""))
     except Exception as error:  # A damaged pickle can raise anything.
         cause = " ".join(str(error).split())[:120] or type(error).__name__

@@ -5,13 +5,14 @@ Nothing here imports torch until a network is asked for.
 
 import gc
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from reelscore.assets.asset import Asset
+from reelscore.assets.digest import file_sha256
 from reelscore.assets.store import obtain
 from reelscore.errors import AssetError
 
@@ -53,6 +54,8 @@ class Networks:
 
     def __init__(self, profile: str, device: str = "auto", precision: str = "float32") -> None:
         self.profile, self.device, self.precision = profile, device, precision
+        #: The hashes that results are being cached under. Other weights are refused.
+        self.digests: dict[Asset, str] = {}
         self._loaded: dict[NetworkSpec, Any] = {}
         self._broken: dict[NetworkSpec, str] = {}
         self._lock = threading.RLock()
@@ -86,17 +89,28 @@ class Networks:
                     del self._loaded[spec]
                 gc.collect()
 
-    def forget(self, specs: Collection[NetworkSpec]) -> None:
-        """Load these afresh when next asked, and try the broken ones again."""
-        self.keep_only([spec for spec in self._loaded if spec not in specs])
+    def expect(self, digests: Mapping[Asset, str]) -> None:
+        """Use the weights with these hashes: drop networks that were loaded from others."""
+        if changed := {a for a, digest in digests.items() if self.digests.get(a) != digest}:
+            self.keep_only([spec for spec in self._loaded if changed.isdisjoint(spec.assets)])
+            self.digests |= digests
+
+    def retry(self) -> None:
+        """Give the networks that failed to load another chance."""
         self._broken.clear()
 
     @property
     def used_device(self) -> str | None:
-        """The device that `auto` turned out to mean; None while no network has loaded."""
-        return str(self.runtime.device) if "runtime" in vars(self) else None
+        """The kind of device that `auto` turned out to mean; None while no network has loaded."""
+        return self.runtime.device.type if "runtime" in vars(self) else None
 
     def _load(self, spec: NetworkSpec) -> Any:
         module, name = spec.loader.split(":")
         paths = [obtain(asset) for asset in spec.assets]
+        for asset, path in zip(spec.assets, paths, strict=True):
+            if asset in self.digests and file_sha256(path) != self.digests[asset]:
+                raise AssetError(
+                    f"{path} is not the file that this run began with. "
+                    "Give every machine the same weights, and run again."
+                )
         return getattr(import_module(f"reelscore.networks.{module}"), name)(paths, self.runtime)

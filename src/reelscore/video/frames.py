@@ -48,6 +48,8 @@ class Chunk:
     pixels: Frames
     indices: Sequence[int]
     size: Size = None
+    #: Chunks of other short videos, this one among them, that `framewise` computes together.
+    batch: Sequence["Chunk"] = field(default=(), repr=False)
     _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -59,6 +61,17 @@ class Chunk:
         if key not in self._memo:
             self._memo[key] = compute(self.pixels, *arguments)
         return cast(T, self._memo[key])
+
+    def framewise(self, compute: Callable[[Frames], T]) -> T:
+        """`shared`, for a function that treats each frame alone, and so can batch across videos.
+
+        It returns a sequence with an item for each frame, or a mapping of such sequences.
+        """
+        if self.batch and (compute, ()) not in self._memo:
+            whole, start = compute(np.concatenate([chunk.pixels for chunk in self.batch])), 0
+            for chunk in self.batch:
+                chunk._memo[compute, ()] = _part(whole, slice(start, start := start + len(chunk)))
+        return self.shared(compute)
 
     def only(self, wanted: Collection[int] | None) -> "Chunk":
         """The wanted frames. Equal choices get the same chunk, and so share its features."""
@@ -73,12 +86,17 @@ class Chunk:
         return cast(Chunk, self._memo[rows])
 
 
+def _part(whole: Any, rows: slice) -> Any:
+    return {k: v[rows] for k, v in whole.items()} if isinstance(whole, Mapping) else whole[rows]
+
+
 @dataclass(frozen=True, eq=False)
 class MemoryVideo:
     """A video that was never a file: uint8 RGB `pixels`, [count, height, width, 3]."""
 
     pixels: Frames
-    fps: float
+    #: The default is the rate at which dynamic_degree looks at every frame.
+    fps: float = 8.0
 
     @property
     def info(self) -> VideoInfo:

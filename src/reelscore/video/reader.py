@@ -4,17 +4,17 @@ import atexit
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
+from reelscore.child import Child
 from reelscore.errors import UsageError, VideoError
 from reelscore.video.frames import Chunk, MemoryVideo, VideoInfo, Wanted
 
@@ -30,31 +30,14 @@ class Miscounted(Exception):
         self.frames = frames
 
 
-class _Decoder:
+class _Decoder(Child):
     """One decoder process, and the thread that reads from it."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-m", "reelscore.video.decoder"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
-        )
-        self._owner = os.getpid()
+        super().__init__("reelscore.video.decoder", {"OMP_NUM_THREADS": "1"}, quiet=True)
         self._stopped = False
         self._answers: queue.Queue[Any] = queue.Queue(_CHUNKS_AHEAD)
         threading.Thread(target=self._read, daemon=True).start()
-
-    @property
-    def usable(self) -> bool:
-        return self._owner == os.getpid() and not self._stopped and self._process.poll() is None
-
-    def send(self, message: object) -> None:
-        assert self._process.stdin
-        with suppress(OSError):  # `receive` reports a process that has died.
-            pickle.dump(message, self._process.stdin)
-            self._process.stdin.flush()
 
     def receive(self) -> Any:
         seconds, answer = _timeout(), None
@@ -71,20 +54,14 @@ class _Decoder:
         return answer
 
     def stop(self) -> None:
-        if self._owner != os.getpid():
-            return
         self._stopped = True
-        self._process.kill()
-        with suppress(OSError, subprocess.TimeoutExpired):
-            assert self._process.stdin
-            self._process.stdin.close()
-            self._process.wait(1)
+        super().stop()
         with suppress(queue.Empty):  # Let the reading thread go.
             while True:
                 self._answers.get_nowait()
 
     def _read(self) -> None:
-        with cast(BufferedReader, self._process.stdout) as pipe:
+        with self.output as pipe:
             _widen(pipe)
             try:
                 while not self._stopped:
@@ -128,6 +105,10 @@ class FileVideo:
         self.info: VideoInfo = decoder.receive()
         self.finished = False
 
+    def skip(self) -> None:
+        self._decoder.send(None)
+        self.finished = True
+
     def chunks(self, wanted: Wanted) -> Iterator[Chunk]:
         """The wanted frames, once. The video is only known to be sound when this ends."""
         self._decoder.send({size: i if i is None else set(i) for size, i in wanted.items()})
@@ -162,9 +143,17 @@ def open_video(
             decoder.stop()
 
 
+def probe(path: Path) -> VideoInfo:
+    """Check a file's header, packets and first frame, without decoding the rest."""
+    with open_video(path) as video:
+        assert isinstance(video, FileVideo)
+        video.skip()
+        return video.info
+
+
 def _take_decoder() -> _Decoder:
     with suppress(IndexError):
-        while not (decoder := _idle.pop()).usable:
+        while not (decoder := _idle.pop()).alive:
             decoder.stop()
         return decoder
     return _Decoder()

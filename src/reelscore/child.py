@@ -1,0 +1,87 @@
+"""A Python child process that exchanges pickles with its parent.
+
+Unlike `multiprocessing`, it never imports the user's script, and it ends when its parent does.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from io import BufferedReader
+from typing import Any, cast
+
+
+class Child:
+    """The parent's end."""
+
+    def __init__(self, module: str, variables: Mapping[str, str], *, quiet: bool = False) -> None:
+        paths = os.pathsep.join(path for path in sys.path if path)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
+            env={**os.environ, "PYTHONPATH": paths, **variables},
+            start_new_session=True,  # Ctrl-C is the parent's to handle.
+        )
+        self._owner = os.getpid()
+        self.output = cast(BufferedReader, self._process.stdout)
+
+    @property
+    def alive(self) -> bool:
+        """False also in a fork of the parent, which must not share the pipes."""
+        return self._owner == os.getpid() and self._process.poll() is None
+
+    def send(self, message: object) -> None:
+        assert self._process.stdin
+        data = pickle.dumps(message)
+        with suppress(OSError, ValueError):  # Reading the answer reports a child that has died.
+            self._process.stdin.write(data)
+            self._process.stdin.flush()
+
+    def stop(self) -> None:
+        if self._owner != os.getpid():
+            return
+        self._process.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+
+class Parent:
+    """The child's end. What the child prints goes to standard error."""
+
+    def __init__(self) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        self._out = os.fdopen(os.dup(1), "wb")
+        os.dup2(2, 1)
+        self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def receive(self) -> Any:
+        return self._messages.get()
+
+    def send(self, message: object, *raw: memoryview) -> None:
+        try:
+            self._out.write(pickle.dumps(message))
+            self._out.writelines(raw)
+            self._out.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+    def _listen(self) -> None:
+        try:
+            while True:
+                self._messages.put(pickle.load(sys.stdin.buffer))
+        except EOFError:
+            os._exit(0)  # The parent is gone, perhaps killed, and the main thread may be stuck.
+        except BaseException as error:
+            print(f"reelscore: a child process could not read its work: {error}", file=sys.stderr)
+            os._exit(1)

@@ -1,0 +1,50 @@
+"""What a report shows of every video: its size, its length and a strip of its frames."""
+
+import base64
+from dataclasses import asdict, dataclass
+
+import cv2
+import numpy as np
+
+from reelscore.metrics.base import Context, Fold, Metric
+from reelscore.results.rows import Record
+from reelscore.video.frames import Chunk, Frames, VideoInfo
+from reelscore.video.sampling import spanning
+
+_FRAMES, _HEIGHT, _MOST_WIDTH, _QUALITY = 6, 96, 256, 70
+
+
+@dataclass(frozen=True)
+class Preview(Metric):
+    """Not a score. As a metric it shares the decode and the cache."""
+
+    id = "preview"
+
+    def start(self, context: Context) -> Fold:
+        return _Fold(context.video)
+
+
+class _Fold(Fold):
+    def __init__(self, video: VideoInfo) -> None:
+        self._video = video
+        self.frames = self._indices = spanning(video.frames, _FRAMES)
+        self._tiles: list[Frames] = []
+
+    def update(self, chunk: Chunk) -> None:
+        scale = min(_HEIGHT / self._video.height, _MOST_WIDTH / self._video.width)
+        width, height = (max(round(n * scale), 1) for n in (self._video.width, self._video.height))
+        for frame in chunk.pixels:
+            # Averaging by a whole factor is several times quicker than by any other.
+            double = cv2.resize(frame, (2 * width, 2 * height))
+            tile = cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
+            self._tiles.append(np.asarray(tile, np.uint8))
+
+    def finish(self) -> Record:
+        strip = cv2.cvtColor(np.hstack(self._tiles), cv2.COLOR_RGB2BGR)
+        _, jpeg = cv2.imencode(".jpg", strip, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])
+        return Record.unscored(
+            "a preview",
+            video=asdict(self._video),
+            frames=self._indices,
+            jpeg=base64.b64encode(jpeg.tobytes()).decode(),
+        )
