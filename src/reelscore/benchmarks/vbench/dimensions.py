@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from reelscore.assets.asset import Asset
 from reelscore.benchmarks.base import Request, Task
 from reelscore.benchmarks.matching import Match, Matches
-from reelscore.benchmarks.vbench import quality
+from reelscore.benchmarks.vbench import meaning, quality
 from reelscore.benchmarks.vbench.dimension import Dimension
+from reelscore.benchmarks.vbench.totals import QUALITY, SEMANTIC
 from reelscore.errors import UsageError
 from reelscore.metrics.base import Metric, with_needs
 from reelscore.results.findings import Findings
 
-DIMENSIONS = {dimension.id: dimension for dimension in (*quality.DIMENSIONS,)}
+_REGISTERED = {one.id: one for one in (*quality.DIMENSIONS, *meaning.DIMENSIONS)}
+DIMENSIONS = {name: _REGISTERED[name] for name in (*QUALITY, *SEMANTIC) if name in _REGISTERED}
 
 
 def choose(
@@ -37,6 +40,17 @@ def choose(
             "Use --profile official."
         )
     return chosen
+
+
+def base_settings(
+    metrics: Mapping[str, Metric], request: Request, findings: Findings
+) -> dict[str, Any]:
+    """The options that bear on these metrics, for the protocol."""
+    if "imaging_quality" not in metrics:
+        return {}
+    if (mode := request.options.imaging_mode) != "longer":
+        findings.reasons.append(f"--imaging-mode is {mode}")
+    return {"imaging_mode": mode}
 
 
 def drop_unfed(metrics: dict[str, Metric], found: Matches, findings: Findings) -> None:

@@ -1,0 +1,189 @@
+"""The `vbench` benchmark."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reelscore.assets.asset import Asset
+from reelscore.benchmarks import matching
+from reelscore.benchmarks.base import Benchmark, Done, Plan, Request, Task
+from reelscore.benchmarks.matching import Entry, Match, Matches
+from reelscore.benchmarks.vbench import suite, upstream
+from reelscore.benchmarks.vbench.dimensions import (
+    DIMENSIONS,
+    base_settings,
+    choose,
+    drop_unfed,
+    tasks_of,
+    weights_of,
+)
+from reelscore.benchmarks.vbench.totals import SCORING
+from reelscore.errors import UsageError
+from reelscore.inputs.folder import composed
+from reelscore.inputs.sample import Sample
+from reelscore.metrics.base import Metric
+from reelscore.metrics.static import StaticOnly
+from reelscore.results.findings import Findings
+
+FLICKERING = "temporal_flickering"
+STATIC_VIDEOS, STATIC_CANDIDATES = 5, 25
+_LONG_SECONDS = 5
+
+
+class VBench(Benchmark):
+    id = "vbench"
+    name = "VBench"
+    scoring = SCORING
+
+    def plan(self, request: Request) -> "VBenchPlan":
+        options, findings = request.options, Findings()
+        rows = matching.manifest_rows(request)
+        custom = matching.is_custom(request, rows)
+        if options.category and (request.custom or request.samples is not None):
+            raise UsageError("--category names a suite, and --custom says there is none. Drop one.")
+        mode = "category" if options.category else "custom" if custom else "suite"
+        metrics = _metrics(request, findings, in_suite=mode == "suite")
+        filtered = isinstance(metrics.get(FLICKERING), StaticOnly)
+
+        entries = []
+        if mode == "suite":
+            whole = _entries(request, findings, filtered)
+            entries = matching.select(whole, list(metrics), request.limit)
+            found = matching.match_suite(request, rows, whole, list(metrics))
+            if FLICKERING in metrics and not filtered:
+                findings.reasons.append("the static filter was off")
+        else:
+            found = matching.match_own(
+                replace(request, limit=None) if options.category else request, rows
+            )
+            if options.category:
+                found = _in_category(found, _category(request, findings), request)
+            if not request.dimensions:
+                drop_unfed(metrics, found, findings)
+
+        settings = base_settings(metrics, request, findings)
+        if FLICKERING in metrics:
+            settings["static_filter"] = filtered
+        findings.protocol |= {"mode": mode, "settings": settings}
+        findings.reasons += found.reasons
+        tasks = [
+            replace(task, followed=task.sample.prompt in found.spares)
+            for task in tasks_of(found.matches, metrics)
+        ]
+        return VBenchPlan(tasks, findings, found.unexpected, entries=entries, spares=found.spares)
+
+    def prompts(self, request: Request) -> list[dict[str, Any]]:
+        findings = Findings()
+        if request.options.category:
+            prompts = _category(request, findings)[: request.limit]
+            return [
+                {"video": row["video"], "prompt": row["prompt"]}
+                for row in matching.manifest_of([Entry(prompt, ()) for prompt in prompts])
+            ]
+        entries = _entries(request, findings, request.options.static_filter is not False)
+        names = request.dimensions or [measure.id for measure in SCORING.measures]
+        return matching.manifest_of(matching.select(entries, names, request.limit))
+
+    def assets(self, request: Request) -> list[Asset]:
+        category = request.options.category
+        custom = matching.is_custom(request, matching.manifest_rows(request))
+        metrics = _metrics(request, Findings(), in_suite=not (custom or category))
+        prompts = [suite.category_file(category)] if category else [] if custom else [suite.SUITE]
+        tables = [asset for name in metrics for asset in DIMENSIONS[name].assets]
+        return [*prompts, *tables, *weights_of(metrics.values(), request.profile)]
+
+
+BENCHMARK = VBench()
+
+
+def _metrics(request: Request, findings: Findings, *, in_suite: bool) -> dict[str, Metric]:
+    metrics = choose(DIMENSIONS, request, findings)
+    wanted = request.options.static_filter
+    if FLICKERING in metrics and (in_suite if wanted is None else wanted):
+        metrics[FLICKERING] = StaticOnly(metrics[FLICKERING])
+    return metrics
+
+
+def _entries(request: Request, findings: Findings, filtered: bool) -> list[Entry]:
+    path = suite.open_suite(suite.SUITE, request.options.suite, findings)
+    return [
+        replace(entry, candidates=STATIC_CANDIDATES)
+        if filtered and entry.dimensions == (FLICKERING,)
+        else entry
+        for entry in suite.read_suite(path, suite.entry_of)
+    ]
+
+
+def _category(request: Request, findings: Findings) -> list[str]:
+    findings.protocol["category"] = request.options.category
+    asset = suite.category_file(request.options.category)
+    return suite.read_category(suite.open_suite(asset, None, findings))
+
+
+def _in_category(own: Matches, prompts: Sequence[str], request: Request) -> Matches:
+    """A file belongs to the prompt that its name starts with, and a prompt may have any number."""
+    assert request.videos
+    samples: list[Sample] = []
+    for prompt in prompts:
+        files = [m.sample for m in own.matches if m.sample.prompt.startswith(composed(prompt))]
+        absent = Sample(f"{prompt}-0.mp4", None, f"{prompt}-0.mp4")
+        samples += [replace(sample, prompt=prompt) for sample in files or [absent]]
+    chosen = set(prompts[: request.limit])
+    return Matches(
+        [Match(sample) for sample in samples if sample.prompt in chosen],
+        unexpected=matching.unexpected(request.videos, samples),
+        reasons=["the prompts are a category's, not the official suite's"],
+    )
+
+
+@dataclass
+class VBenchPlan(Plan):
+    #: The suite's entries in this run; empty for other videos.
+    entries: Sequence[Entry] = ()
+    spares: dict[str, list[Sample]] = field(default_factory=dict)
+
+    def more(self, done: Sequence[Done]) -> list[Task]:
+        """For each prompt short of static videos, as many further candidates as it lacks."""
+        static = _static_counts(done)
+        patterns = {task.sample.prompt: task for task in self.tasks if task.followed}
+        tasks = []
+        for prompt, pattern in patterns.items():
+            lacking, waiting = STATIC_VIDEOS - static[prompt], self.spares[prompt]
+            tasks += [replace(pattern, sample=sample) for sample in waiting[:lacking]]
+            del waiting[:lacking]
+        return tasks
+
+    def conclude(self, done: Sequence[Done]) -> Findings:
+        findings = super().conclude(done)
+        scores = upstream.dataset_scores(SCORING, findings.rows)
+        findings.files[upstream.RESULTS] = upstream.eval_results(done, scores, DIMENSIONS)
+        findings.files[upstream.FULL_INFO] = upstream.full_info(done, self.entries)
+        if findings.protocol["settings"].get("static_filter"):
+            self._explain_filter(done, FLICKERING in scores)
+        if long := sum(video.frames >= _LONG_SECONDS * video.fps for video in findings.videos):
+            findings.warnings.append(
+                f"{long} of {len(findings.videos)} videos last {_LONG_SECONDS} s or more. "
+                "VBench's protocol for those is `vbench-long`; here they were scored whole."
+            )
+        return findings
+
+    def _explain_filter(self, done: Sequence[Done], has_score: bool) -> None:
+        tried = [one for one in done if FLICKERING in one.records]
+        moving = sum(one.records[FLICKERING].evidence.get("static") is False for one in tried)
+        static = _static_counts(done)
+        prompts = {one.task.sample.prompt for one in tried if one.task.sample.source}
+        if moving and not has_score:
+            self.findings.left_out[FLICKERING] = (
+                f"no video passed the static filter ({moving} tried); generate more candidates, "
+                "or use --no-static-filter"
+            )
+        elif self.entries and (short := sum(static[p] < STATIC_VIDEOS for p in prompts)):
+            self.findings.warnings.append(
+                f"{short} of {len(prompts)} {FLICKERING} prompts have fewer than {STATIC_VIDEOS} "
+                f"static videos. VBench generates {STATIC_CANDIDATES} candidates for each."
+            )
+
+
+def _static_counts(done: Sequence[Done]) -> Counter[str]:
+    return Counter(sample.prompt for sample, _ in upstream.scored(done, FLICKERING))

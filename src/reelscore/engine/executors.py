@@ -1,0 +1,189 @@
+"""Working through a backlog: in this process, or on workers that may die."""
+
+import logging
+import queue
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+
+from reelscore.engine.backlog import Backlog
+from reelscore.engine.score import Bundle, Job, Scored, failed, score_videos
+from reelscore.errors import RunStopped
+from reelscore.networks.roles import Networks
+from reelscore.results.rows import Record
+
+log = logging.getLogger(__name__)
+
+_ATTEMPTS = 3
+# How long a run goes on waiting when no worker at all can be had.
+_PATIENCE_SECONDS = 600.0
+
+
+class Executor(ABC):
+    workers = 1
+
+    @abstractmethod
+    def run(self, backlog: Backlog) -> Iterator[tuple[Job, Scored]]:
+        """Each job with its outcomes, as they come. Any Future among them is done."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop the workers, if there are any."""
+
+
+class InProcess(Executor):
+    def __init__(self, networks: Networks) -> None:
+        self._networks = networks
+
+    def run(self, backlog: Backlog) -> Iterator[tuple[Job, Scored]]:
+        waiting: list[tuple[Job, Scored]] = []
+        stop = None
+        try:
+            while bundle := backlog.take():
+                started = time.monotonic()
+                waiting += zip(bundle.jobs, score_videos(bundle, self._networks), strict=True)
+                backlog.finished(bundle, time.monotonic() - started)
+                yield from _take_ready(waiting)
+        except RunStopped as error:
+            stop = error  # Answers that are already paid for still count.
+        while waiting:
+            wait(_futures(waiting[0][1]), timeout=0.2)
+            yield from _take_ready(waiting)
+        if stop:
+            raise stop
+
+
+def _futures(scored: Scored) -> list[Future[Record]]:
+    return [outcome for outcome in scored.outcomes.values() if isinstance(outcome, Future)]
+
+
+def _take_ready(waiting: list[tuple[Job, Scored]]) -> list[tuple[Job, Scored]]:
+    ready, later = [], []
+    for pair in waiting:
+        if all(future.done() for future in _futures(pair[1])):
+            ready.append(pair)
+        else:
+            later.append(pair)
+    waiting[:] = later
+    return ready
+
+
+class WorkerLost(Exception):
+    """The worker's process or machine is gone."""
+
+
+class Worker(ABC):
+    @abstractmethod
+    def ready(self) -> bool:
+        """Start the worker, or another in its place, and wait up to a second for it."""
+
+    @abstractmethod
+    def score(self, bundle: Bundle) -> list[Scored]:
+        """`score_videos`, over there."""
+
+    @abstractmethod
+    def stop(self) -> None: ...
+
+
+class Pool(Executor):
+    """A thread for each worker takes bundles from the backlog. Only the caller writes results."""
+
+    def __init__(
+        self, workers: Sequence[Worker], on_close: Callable[[], None] | None = None
+    ) -> None:
+        self._workers, self._on_close = workers, on_close
+        self.workers = len(workers)
+        self._losses: Counter[Job] = Counter()
+        self._closed = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._seen = time.monotonic()
+        self._busy: set[Worker] = set()
+
+    def run(self, backlog: Backlog) -> Iterator[tuple[Job, Scored]]:
+        results: queue.SimpleQueue[tuple[Job, Scored] | BaseException] = queue.SimpleQueue()
+        received, over = 0, threading.Event()
+        self._seen = time.monotonic()
+        self._threads = [
+            threading.Thread(target=self._drive, args=(w, backlog, results, over), daemon=True)
+            for w in self._workers[: backlog.total]
+        ]
+        for thread in self._threads:
+            thread.start()
+        try:
+            while received < backlog.total:
+                try:
+                    result = results.get(timeout=1)
+                except queue.Empty:
+                    if not self._busy and time.monotonic() - self._seen > _PATIENCE_SECONDS:
+                        raise RunStopped(
+                            f"No worker could be started for {_PATIENCE_SECONDS / 60:g} minutes. "
+                            "Check that the cluster has free CPUs or GPUs, and run again."
+                        ) from None
+                    continue
+                if isinstance(result, BaseException):
+                    raise result
+                received += 1
+                yield result
+        finally:
+            over.set()
+        self._join()
+
+    def close(self) -> None:
+        self._closed.set()
+        for worker in self._workers:
+            worker.stop()
+        self._join()
+        for worker in self._workers:  # One may have been starting meanwhile.
+            worker.stop()
+        if self._on_close:
+            self._on_close()
+
+    def _join(self) -> None:
+        for thread in self._threads:
+            thread.join(10)
+
+    def _drive(
+        self,
+        worker: Worker,
+        backlog: Backlog,
+        results: "queue.SimpleQueue[tuple[Job, Scored] | BaseException]",
+        over: threading.Event,
+    ) -> None:
+        try:
+            while not (over.is_set() or self._closed.is_set()):
+                # An idle worker stays on hand: another may die and leave it a video.
+                if not (len(backlog) and worker.ready() and (bundle := backlog.take())):
+                    over.wait(0.05)
+                    continue
+                self._busy.add(worker)
+                for result in self._score(worker, bundle, backlog):
+                    results.put(result)
+                self._seen = time.monotonic()
+                self._busy.discard(worker)
+        except BaseException as error:
+            results.put(error)
+
+    def _score(self, worker: Worker, bundle: Bundle, backlog: Backlog) -> list[tuple[Job, Scored]]:
+        started = time.monotonic()
+        try:
+            results = list(zip(bundle.jobs, worker.score(bundle), strict=True))
+        except WorkerLost:
+            if self._closed.is_set():
+                return []
+            log.warning("A worker died on %s. Another takes over.", bundle.jobs[0].sample.video)
+            self._losses.update(bundle.jobs)
+            results = []
+            for job in bundle.jobs:
+                if self._losses[job] < _ATTEMPTS:
+                    backlog.put_back(job)
+                    continue
+                reason = (
+                    f"{job.sample.video}: {_ATTEMPTS} workers died while scoring it, most likely "
+                    "for lack of memory. Use fewer --workers."
+                )
+                results.append((job, failed(job, reason)))
+            return results
+        backlog.finished(bundle, time.monotonic() - started)
+        return results

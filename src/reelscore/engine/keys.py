@@ -1,0 +1,77 @@
+"""Cache keys: all that changes an answer, and nothing else."""
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reelscore.assets.asset import Asset
+from reelscore.assets.digest import file_sha256, value_sha256
+from reelscore.assets.store import locate, obtain
+from reelscore.errors import AssetError
+from reelscore.inputs.sample import Sample
+from reelscore.metrics.base import Metric
+from reelscore.networks.roles import NetworkSpec
+from reelscore.video.frames import MemoryVideo
+
+log = logging.getLogger(__name__)
+
+
+def video_sha256(source: Path | MemoryVideo) -> str:
+    if isinstance(source, Path):
+        return file_sha256(source)
+    digest = hashlib.sha256(repr((source.pixels.shape, float(source.fps))).encode())
+    for frame in source.pixels:
+        digest.update(np.ascontiguousarray(frame).data)
+    return digest.hexdigest()
+
+
+class Keys:
+    def __init__(self, profile: str, precision: str, *, download: bool = True) -> None:
+        self._profile, self._precision, self._download = profile, precision, download
+        #: The hash of each weight file that a key has taken in.
+        self.digests: dict[Asset, str] = {}
+        self._absent: dict[Asset, str] = {}
+        self._methods: dict[int, tuple[Metric, str]] = {}
+
+    def specs(self, metric: Metric) -> list[NetworkSpec]:
+        return [spec for role in metric.roles if (spec := role.spec(self._profile))]
+
+    def key(self, metric: Metric, sample: Sample, video: str, needs: list[str | None]) -> str:
+        """Raises AssetError if the metric's weights cannot be had."""
+        inputs = {
+            name: file_sha256(value) if isinstance(value, Path) else value
+            for name, value in metric.inputs(sample).items()
+        }
+        return value_sha256([video, self._method(metric), inputs, needs])
+
+    def _method(self, metric: Metric) -> str:
+        # By identity: settings need not be hashable. The entry keeps the metric alive.
+        if id(metric) not in self._methods:
+            specs = self.specs(metric)
+            method: dict[str, Any] = {
+                "id": metric.id,
+                "settings": metric.settings(),
+                "networks": [[s.name, s.version, list(map(self._digest, s.assets))] for s in specs],
+            }
+            if any(spec.assets for spec in specs):
+                method["precision"] = self._precision
+            self._methods[id(metric)] = metric, value_sha256(method)
+        return self._methods[id(metric)][1]
+
+    def _digest(self, asset: Asset) -> str:
+        if asset not in self.digests and asset not in self._absent:
+            try:
+                if path := obtain(asset) if self._download else locate(asset):
+                    self.digests[asset] = file_sha256(path)
+                else:
+                    self._absent[asset] = f"{asset.label} is not downloaded."
+            except (AssetError, OSError) as error:
+                other = " Or use --profile lite, whose small models come from the Hugging Face hub."
+                self._absent[asset] = f"{error}{other if self._profile == 'official' else ''}"
+                log.warning("%s", self._absent[asset])
+        if asset in self._absent:
+            raise AssetError(self._absent[asset])
+        return self.digests[asset]

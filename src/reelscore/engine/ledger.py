@@ -1,0 +1,157 @@
+"""What is known of each task: from checks, from the cache, and from work as it finishes."""
+
+import base64
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reelscore.benchmarks.base import Done, Task
+from reelscore.engine.cache import Cached, ResultCache
+from reelscore.engine.keys import Keys, video_sha256
+from reelscore.engine.score import Job, Scored
+from reelscore.errors import AssetError, RunStopped
+from reelscore.files import write_bytes
+from reelscore.metrics.base import Metric, with_needs
+from reelscore.metrics.feed import attempt, sound
+from reelscore.metrics.preview import Preview
+from reelscore.progress import progress
+from reelscore.results.rows import Record, VideoEntry
+from reelscore.results.run import STRIPS
+
+_PREVIEW = Preview()
+
+
+@dataclass(eq=False)
+class _Account:
+    task: Task
+    sha256: str = ""
+    records: dict[str, Record] = field(default_factory=dict)
+    #: The cache keys of the records still to come.
+    keys: dict[str, str] = field(default_factory=dict)
+    video: VideoEntry | None = None
+
+
+class Ledger:
+    def __init__(self, keys: Keys, cache: ResultCache, run_folder: Path | None) -> None:
+        self._keys, self._cache, self._folder = keys, cache, run_folder
+        self._accounts: list[_Account] = []
+        self._open: dict[Job, _Account] = {}
+        #: The kinds of device on which networks computed these records, now or earlier.
+        self.devices: set[str] = set()
+        #: How many videos needed no work.
+        self.cached = 0
+
+    @property
+    def done(self) -> list[Done]:
+        return [Done(account.task, account.records) for account in self._accounts]
+
+    @property
+    def videos(self) -> list[VideoEntry]:
+        return [account.video for account in self._accounts if account.video]
+
+    def enter(self, tasks: Sequence[Task]) -> list[Job]:
+        """Take tasks in, and return the work that is left once the cache has been read."""
+        jobs = []
+        with ThreadPoolExecutor(4) as pool, progress("Reading", len(tasks), "videos") as advance:
+            # In blocks, so that Ctrl-C does not wait for every file to be hashed.
+            for start in range(0, len(tasks), 64):
+                block = tasks[start : start + 64]
+                for task, content in zip(block, pool.map(_content, block), strict=True):
+                    self._accounts.append(account := _Account(task))
+                    if job := self._look_up(account, content):
+                        self._open[job] = account
+                        jobs.append(job)
+                advance(len(block))
+        return jobs
+
+    def settle(self, job: Job, scored: Scored) -> None:
+        """Record and cache a job's outcomes. Raises RunStopped if one of them is that."""
+        account = self._open[job]
+        stop = None
+        for metric in job.metrics:
+            outcome = scored.outcomes[metric.id]
+            try:
+                record = sound(attempt(outcome.result)) if isinstance(outcome, Future) else outcome
+            except RunStopped as error:
+                stop = error
+                continue
+            device = (scored.device or "") if self._has_weights(metric) else ""
+            needs = [account.records.get(need.id) for need in metric.needs]
+            if all(one and one.final and one.status != "failed" for one in (record, *needs)):
+                self._cache.put(account.keys[metric.id], Cached(record, device))
+            self._keep(account, metric, Cached(record, device))
+        if stop:
+            raise stop
+        del self._open[job]
+        account.keys.clear()
+
+    def abandon(self, reason: str) -> None:
+        """Fail whatever is still to come."""
+        for job, account in self._open.items():
+            for metric in job.metrics:
+                account.records.setdefault(metric.id, Record.failed(reason))
+        self._open.clear()
+
+    def _look_up(self, account: _Account, content: str | Record) -> Job | None:
+        sample = account.task.sample
+        metrics = with_needs([*account.task.metrics, _PREVIEW])
+        if isinstance(content, Record):
+            account.records = {metric.id: content for metric in metrics}
+            return None
+        account.sha256 = content
+        keys: dict[str, str] = {}
+        for metric in metrics:
+            if record := metric.check(sample):
+                account.records[metric.id] = record
+                continue
+            try:
+                needs = [keys.get(need.id) for need in metric.needs]
+                keys[metric.id] = self._keys.key(metric, sample, content, needs)
+            except (AssetError, OSError) as error:
+                account.records[metric.id] = Record.failed(str(error))
+                continue
+            if cached := self._cache.get(keys[metric.id]):
+                self._keep(account, metric, cached)
+            else:
+                account.keys[metric.id] = keys[metric.id]
+        if not (pending := tuple(metric for metric in metrics if metric.id in account.keys)):
+            self.cached += 1
+            return None
+        needed = {need.id for metric in pending for need in metric.needs}
+        return Job(sample, pending, {k: v for k, v in account.records.items() if k in needed})
+
+    def _has_weights(self, metric: Metric) -> bool:
+        return any(spec.assets for spec in self._keys.specs(metric))
+
+    def _keep(self, account: _Account, metric: Metric, cached: Cached) -> None:
+        if cached.device:
+            self.devices.add(cached.device)
+        if metric is not _PREVIEW:
+            account.records[metric.id] = cached.record
+        elif preview := cached.record.evidence:
+            # The picture goes straight to disk, so that memory holds none of thousands.
+            strip = f"{STRIPS}/{account.sha256[:24]}.jpg" if self._folder else ""
+            if self._folder:
+                write_bytes(self._folder / strip, base64.b64decode(preview["jpeg"]))
+            sample = account.task.sample
+            account.video = VideoEntry(
+                sample_id=sample.id,
+                path=str(sample.source) if isinstance(sample.source, Path) else "",
+                sha256=account.sha256,
+                strip=strip,
+                strip_frames=tuple(preview["frames"]),
+                **preview["video"],
+            )
+
+
+def _content(task: Task) -> str | Record:
+    """The hash of a task's video, or the record that all its metrics get for want of one."""
+    sample = task.sample
+    if sample.source is None:
+        return Record.missing(f"{sample.video} was not found")
+    try:
+        return video_sha256(sample.source)
+    except OSError as error:
+        cause = f"it cannot be read ({error.strerror}). Check its link and its permissions."
+        return Record.failed(f"{sample.video}: {cause}")

@@ -1,0 +1,87 @@
+"""Worker processes on this machine."""
+
+import os
+import pickle
+from collections.abc import Sequence
+
+from reelscore.child import Child, Parent
+from reelscore.engine.executors import Pool, Worker, WorkerLost
+from reelscore.engine.score import Bundle, Scored, score_videos
+from reelscore.errors import ReelscoreError
+from reelscore.networks.roles import Networks
+
+# Past this many threads a network gains little, and a second worker more.
+_CORES_PER_WORKER = 8
+_BYTES_PER_WORKER = 12 << 30
+
+
+def cores() -> int:
+    """The cores that this job may use, which on a cluster is fewer than the machine has."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def default_workers(devices: Sequence[str], profile: str) -> int:
+    """One for each accelerator; on the CPU, as many as have eight cores and 12 GB each."""
+    most = cores() // _CORES_PER_WORKER
+    if len(devices) > 1 or most < 2 or not hasattr(os, "sysconf"):
+        return len(devices)
+    if devices[0] != "cpu" and Networks(profile, devices[0]).runtime.device.type != "cpu":
+        return 1
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return max(1, min(most, memory // _BYTES_PER_WORKER))
+
+
+def thread_variables(threads: int) -> dict[str, str]:
+    names = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+    return dict.fromkeys(names, str(threads))
+
+
+def process_pool(workers: int, devices: Sequence[str], profile: str, precision: str) -> Pool:
+    """The devices are dealt out in turn, and the cores evenly."""
+    threads = max(1, cores() // workers)
+    settings = [(profile, devices[index % len(devices)], precision) for index in range(workers)]
+    return Pool([_Process(own, threads) for own in settings])
+
+
+class _Process(Worker):
+    def __init__(self, settings: tuple[str, str, str], threads: int) -> None:
+        self._settings, self._threads = settings, threads
+        self._child: Child | None = None
+
+    def ready(self) -> bool:
+        if not (self._child and self._child.alive):
+            self._child = Child("reelscore.engine.processes", thread_variables(self._threads))
+            self._child.send(self._settings)
+        return True
+
+    def score(self, bundle: Bundle) -> list[Scored]:
+        assert self._child
+        self._child.send(bundle)
+        try:
+            answer: list[Scored] | ReelscoreError = pickle.load(self._child.output)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self._child.stop()
+            raise WorkerLost from None
+        if isinstance(answer, ReelscoreError):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.stop()
+
+
+def _serve() -> None:
+    parent = Parent()
+    networks = Networks(*parent.receive())
+    while True:
+        try:
+            parent.send(score_videos(parent.receive(), networks))
+        except ReelscoreError as error:
+            parent.send(error)
+
+
+if __name__ == "__main__":
+    _serve()

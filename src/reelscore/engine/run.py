@@ -1,0 +1,105 @@
+"""Carrying out a plan."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from reelscore.assets.home import home
+from reelscore.benchmarks.base import Plan, Request
+from reelscore.engine.backlog import Backlog
+from reelscore.engine.cache import ResultCache
+from reelscore.engine.executors import Executor
+from reelscore.engine.keys import Keys
+from reelscore.engine.ledger import Ledger
+from reelscore.errors import RunStopped
+from reelscore.progress import progress
+from reelscore.results.findings import Findings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a plan is carried out, as opposed to what it holds."""
+
+    #: Called once, and only if the cache leaves something to do.
+    executor: Callable[[], Executor]
+    precision: str = "float32"
+    #: False frees each network once the run has no more use for it.
+    keep_models: bool = True
+    #: Seconds after which no further video is started.
+    timeout: float | None = None
+
+
+def result_cache(request: Request) -> ResultCache:
+    return ResultCache(home() / "results" if request.cache else None)
+
+
+def carry_out(plan: Plan, request: Request, how: Execution, run_folder: Path | None) -> Findings:
+    keys = Keys(request.profile, how.precision)
+    ledger = Ledger(keys, result_cache(request), run_folder)
+    try:
+        _work(plan, how, keys, ledger)
+    except RunStopped as error:
+        plan.findings.stopped = str(error)
+        ledger.abandon("the run ended before this video was scored")
+    plan.findings.videos = ledger.videos
+    findings = plan.conclude(ledger.done)
+    weights = {asset.label: digest for asset, digest in keys.digests.items()}
+    findings.protocol = {
+        "profile": request.profile,
+        "precision": how.precision,
+        "device": ", ".join(sorted(ledger.devices)) or "cpu",
+        "weights": weights,
+    } | findings.protocol
+    findings.reasons += [
+        f"{asset.label} is not the official file"
+        for asset, digest in keys.digests.items()
+        if not digest.startswith(asset.file_sha256 or "")
+    ]
+    if weights and request.profile != "official":
+        findings.reasons.append(f"the profile is {request.profile}")
+    if weights and how.precision != "float32":
+        findings.reasons.append(f"the precision is {how.precision}")
+    return findings
+
+
+def _work(plan: Plan, how: Execution, keys: Keys, ledger: Ledger) -> None:
+    started = time.monotonic()
+    followed = {s for t in plan.tasks if t.followed for m in t.metrics for s in keys.specs(m)}
+    executor: Executor | None = None
+    tasks = plan.tasks
+    with ExitStack() as stack:
+        while tasks:
+            jobs = ledger.enter(tasks)
+            if tasks is plan.tasks:
+                log.info("%d videos to score, %d cached.", len(jobs), ledger.cached)
+            if jobs:
+                if executor is None:
+                    stack.callback((executor := how.executor()).close)
+                pinned = None if how.keep_models else followed
+                backlog = Backlog(jobs, keys, workers=executor.workers, pinned=pinned)
+                deadline = None if how.timeout is None else started + how.timeout
+                _drain(executor, backlog, ledger, deadline)
+            tasks = plan.more(ledger.done)
+
+
+def _drain(executor: Executor, backlog: Backlog, ledger: Ledger, deadline: float | None) -> None:
+    """After a reason to stop, what is in flight still finishes and is kept."""
+    stop = None
+    with progress("Scoring", len(backlog), "videos") as advance:
+        for job, scored in executor.run(backlog):
+            advance(1)
+            try:
+                ledger.settle(job, scored)
+            except RunStopped as error:
+                stop = stop or error
+            if deadline and len(backlog) and time.monotonic() > deadline:
+                stop = stop or RunStopped("The time limit passed. Run again to go on from here.")
+            if stop:
+                backlog.close()
+    if stop:
+        raise stop
