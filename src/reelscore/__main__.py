@@ -1,0 +1,5 @@
+"""`python -m reelscore`."""
+
+from reelscore.cli import main
+
+main()

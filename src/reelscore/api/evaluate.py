@@ -1,0 +1,163 @@
+"""Scoring videos."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from reelscore.api.publish import publish
+from reelscore.api.request import PathLike, make_request
+from reelscore.benchmarks.base import Plan, Request
+from reelscore.engine.executors import Executor, InProcess
+from reelscore.engine.processes import default_workers, process_pool
+from reelscore.engine.run import Execution, carry_out
+from reelscore.errors import InputError, UsageError
+from reelscore.networks.roles import PRECISIONS, Networks
+from reelscore.results.run import Run
+
+log = logging.getLogger(__name__)
+
+_kept: dict[tuple[str, str, str], Networks] = {}
+
+
+def evaluate(
+    benchmark: str,
+    videos: Any,
+    *,
+    dimensions: str | Iterable[str] | None = None,
+    custom: bool = False,
+    manifest: PathLike | None = None,
+    prompts: str | Sequence[str] | Mapping[str, str] | None = None,
+    fps: float | None = None,
+    profile: str = "official",
+    output_dir: PathLike | None = None,
+    device: str = "auto",
+    precision: str = "float32",
+    workers: int | None = None,
+    ray: str | None = None,
+    limit: int | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    keep_models: bool = True,
+    timeout: float | None = None,
+    **options: Any,
+) -> Run:
+    """Score videos on a benchmark, as `reelscore run` does.
+
+    `videos` is a folder or a file; or frames in memory, with `prompts` and `fps`. `options` are
+    the benchmark's own flags, such as `judge="openai:MODEL"`. A run folder is written only if
+    `output_dir` is given. With `keep_models`, networks stay loaded for the next call, and so run
+    in this process unless `workers` says otherwise.
+
+    A video that fails is a row of the result. A ReelscoreError means that nothing could start.
+    """
+    started = datetime.now(UTC)
+    if videos is None:
+        raise UsageError("`videos` is None. Give a folder, a file or frames.")
+    devices = _devices(device)
+    if precision not in PRECISIONS:
+        raise UsageError(f"There is no precision {precision!r}. Choose {', '.join(PRECISIONS)}.")
+    if workers is not None and workers < 1:
+        raise UsageError(f"--workers must be at least 1, not {workers}.")
+    chosen, request = make_request(
+        benchmark,
+        videos,
+        dimensions=dimensions,
+        custom=custom,
+        manifest=manifest,
+        prompts=prompts,
+        fps=fps,
+        profile=profile,
+        limit=limit,
+        strict=strict,
+        cache=cache,
+        device=devices[0],
+        **options,
+    )
+
+    def executor() -> Executor:
+        if ray and not plan.local:
+            from reelscore.engine.cluster import ray_pool
+
+            return ray_pool(ray, workers, device, profile, precision)
+        count = workers or (len(devices) if keep_models else default_workers(devices, profile))
+        if count > 1 and not plan.local:
+            return process_pool(count, devices, profile, precision)
+        settings = profile, devices[0], precision
+        networks = Networks(*settings)
+        networks = _kept.setdefault(settings, networks) if keep_models else networks
+        networks.retry()
+        return InProcess(networks)
+
+    with closing(chosen.plan(request)) as plan:
+        if blockers := plan.blockers():
+            raise UsageError(" ".join(blockers))
+        _check_matches(plan, request)
+        if plan.local and (ray or (workers or 1) > 1):
+            log.warning("A judged run uses --concurrency, not workers, and runs in this process.")
+        folder = _run_folder(output_dir, request)
+        findings = carry_out(
+            plan, request, Execution(executor, precision, keep_models, timeout), folder
+        )
+    return publish(chosen, findings, folder, started=started)
+
+
+def release_models() -> None:
+    """Free the networks that `evaluate` has kept."""
+    while _kept:
+        _kept.popitem()[1].keep_only(())
+
+
+def describe_matches(plan: Plan) -> str:
+    """How the files in the folder compare with those expected."""
+    present = sum(task.sample.source is not None for task in plan.tasks)
+    text = f"{present:,} of {len(plan.tasks):,} expected videos were found"
+    if not plan.unexpected:
+        return text + "."
+    name, nearest = next(iter(plan.unexpected.items()))
+    text += f", and {len(plan.unexpected):,} files match no expected name, such as {name!r}"
+    return text + (f"; the nearest expected name is {nearest!r}." if nearest else ".")
+
+
+def _check_matches(plan: Plan, request: Request) -> None:
+    present = sum(task.sample.source is not None for task in plan.tasks)
+    if not plan.tasks and not plan.unexpected:
+        raise InputError(
+            f"{request.videos or '`videos`'} holds no video to score. Give the folder that has "
+            "the MP4, MOV, MKV, WebM, AVI, M4V or GIF files themselves."
+        )
+    if not present:
+        raise InputError(
+            f"{request.videos}: {describe_matches(plan)} `reelscore prompts` lists the names. "
+            "For names of your own, use --manifest or --custom."
+        )
+    if present < len(plan.tasks) or plan.unexpected:
+        log.info("%s", describe_matches(plan))
+
+
+def _devices(text: str) -> list[str]:
+    devices = [device.strip().lower() for device in str(text).split(",")]
+    if not all(re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device) for device in devices):
+        raise UsageError(f"There is no device {text!r}. Use auto, cpu, mps or cuda:0,cuda:1.")
+    return devices
+
+
+def _run_folder(output_dir: PathLike | None, request: Request) -> Path | None:
+    """Made before the work, so that a folder that cannot be written costs no hours."""
+    if output_dir is None:
+        return None
+    folder = Path(output_dir).expanduser().absolute()
+    if request.videos and folder.resolve() == request.videos.resolve():
+        raise UsageError(f"{folder} is the folder of videos. Give --output-dir another.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (probe := folder / ".writable").touch()
+        probe.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"{folder} cannot be written ({error.strerror}). Give --output-dir another folder."
+        ) from None
+    return folder

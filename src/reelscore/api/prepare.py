@@ -1,0 +1,112 @@
+"""Before a run: what to generate, what to download, and whether the inputs are in order."""
+
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reelscore.api.evaluate import describe_matches
+from reelscore.api.request import make_request
+from reelscore.assets.asset import Asset
+from reelscore.assets.store import locate, obtain, place
+from reelscore.benchmarks.base import Task
+from reelscore.engine.keys import Keys
+from reelscore.engine.ledger import Ledger
+from reelscore.engine.run import result_cache
+from reelscore.errors import AssetError, VideoError
+from reelscore.progress import progress
+from reelscore.video.reader import probe
+
+
+def prompts(benchmark: str, **arguments: Any) -> list[dict[str, Any]]:
+    """What to generate, as the rows of a manifest."""
+    chosen, request = make_request(benchmark, **arguments)
+    return chosen.prompts(request)
+
+
+@dataclass
+class Fetched:
+    files: dict[Asset, Path] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
+    #: About files that must be fetched by hand.
+    advice: list[str] = field(default_factory=list)
+
+
+def fetch(benchmark: str, **arguments: Any) -> Fetched:
+    """Download all that a run would. One failure does not stop the others."""
+    chosen, request = make_request(benchmark, **arguments)
+    fetched = Fetched(advice=chosen.advice(request))
+    for asset in dict.fromkeys(chosen.assets(request)):
+        try:
+            fetched.files[asset] = obtain(asset)
+        except AssetError as error:
+            fetched.errors.append(str(error))
+    if request.profile == "official" and any(
+        asset.kind == "weights" and asset not in fetched.files for asset in chosen.assets(request)
+    ):
+        fetched.advice.append("--profile lite needs only small models from the Hugging Face hub.")
+    return fetched
+
+
+def check(
+    benchmark: str, videos: Any, *, precision: str = "float32", **arguments: Any
+) -> dict[str, Any]:
+    """What a run would find, as JSON. It loads no network and downloads no weights."""
+    chosen, request = make_request(benchmark, videos, **arguments)
+    with closing(chosen.plan(request)) as plan:
+        present = [task for task in plan.tasks if task.sample.source is not None]
+        unreadable = _unreadable(present)
+        readable = [task for task in present if task.sample.video not in unreadable]
+        ledger = Ledger(
+            Keys(request.profile, precision, download=False), result_cache(request), None
+        )
+        jobs = ledger.enter(readable)
+        objections = Counter(
+            (metric.id, str(record.reason))
+            for task in present
+            for metric in task.metrics
+            if (record := metric.check(task.sample))
+        )
+        return {
+            "benchmark": chosen.id,
+            "summary": describe_matches(plan),
+            "expected": len(plan.tasks),
+            "found": len(present),
+            "missing": [task.sample.video for task in plan.tasks if task.sample.source is None],
+            "unexpected": plan.unexpected,
+            "unreadable": unreadable,
+            "dimensions": list(dict.fromkeys(m.id for task in present for m in task.metrics)),
+            "left_out": plan.findings.left_out,
+            "not_scorable": [
+                {"metric_id": metric, "reason": reason, "videos": count}
+                for (metric, reason), count in objections.items()
+            ],
+            "downloads": [
+                {
+                    "file": asset.label,
+                    "url": asset.url,
+                    "place": str(place(asset)),
+                    "licence": asset.licence,
+                    "commercial": asset.commercial,
+                }
+                for asset in dict.fromkeys(chosen.assets(request))
+                if not locate(asset)
+            ],
+            "blockers": plan.blockers(),
+            "advice": [*chosen.advice(request), *plan.findings.warnings],
+            "notes": plan.notes([Task(job.sample, job.metrics) for job in jobs]),
+        }
+
+
+def _unreadable(tasks: list[Task]) -> dict[str, str]:
+    faults = {}
+    with progress("Checking", len(tasks), "videos") as advance:
+        for task in tasks:
+            try:
+                if isinstance(task.sample.source, Path):
+                    probe(task.sample.source)
+            except VideoError as error:
+                faults[task.sample.video] = str(error)
+            advance(1)
+    return faults

@@ -1,0 +1,84 @@
+"""From a caller's arguments to a checked Request."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reelscore.benchmarks import get_benchmark, get_options
+from reelscore.benchmarks.base import Benchmark, Request
+from reelscore.benchmarks.options import make_options
+from reelscore.errors import UsageError
+from reelscore.inputs.memory import memory_samples
+from reelscore.inputs.values import to_key
+from reelscore.networks.roles import PROFILES
+
+PathLike = str | os.PathLike[str]
+
+
+def make_request(
+    name: str,
+    videos: Any = None,
+    *,
+    dimensions: str | Iterable[str] | None = None,
+    custom: bool = False,
+    manifest: PathLike | None = None,
+    profile: str = "official",
+    limit: int | None = None,
+    strict: bool = False,
+    cache: bool = True,
+    device: str = "auto",
+    prompts: str | Sequence[str] | Mapping[str, str] | None = None,
+    fps: float | None = None,
+    **options: Any,
+) -> tuple[Benchmark, Request]:
+    benchmark = get_benchmark(name)
+    if profile not in PROFILES:
+        raise UsageError(f"There is no profile {profile!r}. Choose {' or '.join(PROFILES)}.")
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit must be at least 1, not {limit}.")
+    on_disk = videos is None or isinstance(videos, str | os.PathLike)
+    if on_disk and (prompts is not None or fps is not None):
+        raise UsageError("`prompts` and `fps` are for frames in memory. For files use `manifest`.")
+    if not on_disk and manifest is not None:
+        raise UsageError("A manifest describes files. For frames in memory use `prompts`.")
+    request = Request(
+        options=make_options(get_options(name), benchmark.id, options),
+        videos=_existing(videos, "a folder of videos, or one video") if on_disk else None,
+        samples=None if on_disk else memory_samples(videos, prompts, fps),
+        dimensions=_dimensions(benchmark, dimensions),
+        custom=custom or not on_disk,
+        manifest=_existing(manifest, "a CSV, JSON or JSON Lines file"),
+        profile=profile,
+        limit=limit,
+        strict=strict,
+        cache=cache,
+        device=device,
+    )
+    return benchmark, request
+
+
+def _existing(path: PathLike | None, what: str) -> Path | None:
+    if path is None:
+        return None
+    if not (found := Path(path).expanduser()).exists():
+        raise UsageError(f"{path} does not exist. Give {what}.")
+    return Path(os.path.abspath(found))  # noqa: PTH100 (`resolve` would rename a linked video)
+
+
+def _dimensions(benchmark: Benchmark, given: str | Iterable[str] | None) -> tuple[str, ...]:
+    known = [measure.id for measure in benchmark.scoring.measures]
+    names: list[str] = []
+    for text in [given] if isinstance(given, str) else given or ():
+        for part in filter(None, map(str.strip, text.split(","))):
+            names += (
+                [to_key(part)] if to_key(part) in known else map(to_key, re.split(r"\s+", part))
+            )
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(known)}."
+            raise UsageError(f"{benchmark.id} has no dimension {name!r}. {hint}")
+    return tuple(name for name in known if name in names)

@@ -1,0 +1,76 @@
+"""The `reelscore` command: a file per subcommand, which parses, calls the API and prints."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from reelscore import __version__
+from reelscore.cli.output import fail, start_logging
+from reelscore.errors import ReelscoreError, UsageError
+
+_COMMANDS = (
+    "demo",
+    "prompts",
+    "check",
+    "fetch",
+    "run",
+    "import_",
+    "report",
+    "compare",
+    "agreement",
+    "export",
+    "runner",
+    "zoo",
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"reelscore {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Score AI-generated video on VBench++, VideoVerse and VideoScience-Bench."""
+
+
+def make_app() -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    for name in _COMMANDS:
+        if find_spec(f"reelscore.cli.{name}"):
+            module = import_module(f"reelscore.cli.{name}")
+            settings = getattr(module, "SETTINGS", None)
+            app.command(name.rstrip("_"), context_settings=settings)(module.command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    start_logging()
+    try:
+        make_app()(arguments, prog_name="reelscore")
+    except ReelscoreError as error:
+        fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        fail(
+            f"{where}{error.strerror or error}. Fix that and run again; results are cached.",
+            1,
+        )

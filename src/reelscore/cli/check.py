@@ -1,0 +1,98 @@
+"""`reelscore check`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import typer
+
+from reelscore.cli import flags
+from reelscore.cli.output import print_json, say
+
+_MOST_LISTED = 10
+
+
+@flags.with_benchmark_options
+def command(
+    benchmark: flags.BenchmarkName,
+    videos: flags.Videos,
+    as_json: flags.Json = False,
+    dimensions: flags.Dimensions = None,
+    custom: flags.Custom = False,
+    manifest: flags.Manifest = None,
+    profile: flags.Profile = "official",
+    precision: flags.Precision = "float32",
+    limit: flags.Limit = None,
+    strict: flags.Strict = False,
+    no_cache: flags.NoCache = False,
+    **options: Any,
+) -> None:
+    """Say what a run would find, before any model loads.
+
+    Exit status: 0 ready; 1 nothing could be scored; 3 some videos are unreadable or, with
+    --strict, missing.
+    """
+    from reelscore.api.prepare import check
+
+    found = check(
+        benchmark,
+        videos,
+        dimensions=dimensions,
+        custom=custom,
+        manifest=manifest,
+        profile=profile,
+        precision=precision,
+        limit=limit,
+        cache=not no_cache,
+        **options,
+    )
+    if as_json:
+        print_json(found)
+    else:
+        say("\n".join(_lines(found)))
+    if found["blockers"] or found["found"] <= len(found["unreadable"]):
+        raise typer.Exit(1)
+    if found["unreadable"] or (strict and found["missing"]):
+        raise typer.Exit(3)
+
+
+def _lines(found: Mapping[str, Any]) -> Iterator[str]:
+    yield found["summary"]
+    if found["dimensions"]:
+        yield f"To be scored: {', '.join(found['dimensions'])}."
+    yield from _section("Missing", found["missing"])
+    yield from _section(
+        "Not expected",
+        [
+            f"{name} (nearest: {near})" if near else name
+            for name, near in found["unexpected"].items()
+        ],
+    )
+    yield from _section("Unreadable", list(found["unreadable"].values()))
+    left_out = [f"{k}: {why}" for k, why in found["left_out"].items() if why != "not asked for"]
+    yield from _section("Left out", left_out, everything=True)
+    yield from _section(
+        "Cannot be scored",
+        [
+            f"{one['metric_id']}, {one['videos']} videos: {one['reason']}"
+            for one in found["not_scorable"]
+        ],
+    )
+    downloads = [
+        f"{one['file']} ({one['licence']}{'' if one['commercial'] else ', non-commercial'})"
+        for one in found["downloads"]
+    ]
+    yield from _section(
+        "Not here yet; `reelscore fetch` or the run downloads them", downloads, everything=True
+    )
+    for name, value in found["notes"].items():
+        yield f"{name.replace('_', ' ').capitalize()}: {value}"
+    yield from (*found["advice"], *found["blockers"])
+
+
+def _section(title: str, items: Sequence[str], *, everything: bool = False) -> Iterator[str]:
+    shown = items if everything else items[:_MOST_LISTED]
+    if items:
+        yield f"{title} ({len(items):,}):"
+    yield from (f"  {item}" for item in shown)
+    if len(shown) < len(items):
+        yield f"  and {len(items) - len(shown):,} more; --json lists them all"

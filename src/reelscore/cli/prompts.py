@@ -1,0 +1,32 @@
+"""`reelscore prompts`."""
+
+import csv
+import io
+import sys
+from typing import Any
+
+from reelscore.cli import flags
+from reelscore.cli.output import print_json
+
+
+@flags.with_benchmark_options
+def command(
+    benchmark: flags.BenchmarkName,
+    as_json: flags.Json = False,
+    dimensions: flags.Dimensions = None,
+    limit: flags.Limit = None,
+    **options: Any,
+) -> None:
+    """List what to generate and under which file names, as a CSV manifest."""
+    from reelscore.api.prepare import prompts
+
+    rows = prompts(benchmark, dimensions=dimensions, limit=limit, **options)
+    if as_json:
+        print_json(rows)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)

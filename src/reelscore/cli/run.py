@@ -1,0 +1,91 @@
+"""`reelscore run`."""
+
+import logging
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reelscore.cli import flags
+from reelscore.cli.output import fail, print_json, say
+
+if TYPE_CHECKING:
+    from reelscore.results.run import Run
+
+log = logging.getLogger(__name__)
+
+
+@flags.with_benchmark_options
+def command(
+    benchmark: flags.BenchmarkName,
+    videos: flags.Videos,
+    output_dir: flags.OutputDir = None,
+    as_json: flags.Json = False,
+    dimensions: flags.Dimensions = None,
+    custom: flags.Custom = False,
+    manifest: flags.Manifest = None,
+    profile: flags.Profile = "official",
+    device: Annotated[str, typer.Option(help="auto, cpu, mps, cuda, or cuda:0,cuda:1.")] = "auto",
+    precision: flags.Precision = "float32",
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Worker processes. Default: one per GPU, or per 8 cores."),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Score on this Ray cluster.")
+    ] = None,
+    limit: flags.Limit = None,
+    strict: flags.Strict = False,
+    no_cache: flags.NoCache = False,
+    **options: Any,
+) -> None:
+    """Score a folder of videos.
+
+    Exit status: 0 done; 1 nothing could be scored; 2 wrong call; 3 scores were written, but some
+    videos failed or, with --strict, are missing.
+    """
+    try:
+        from reelscore.api.evaluate import evaluate
+
+        run = evaluate(
+            benchmark,
+            videos,
+            dimensions=dimensions,
+            custom=custom,
+            manifest=manifest,
+            profile=profile,
+            output_dir=output_dir or flags.new_run_folder(benchmark, videos),
+            device=device,
+            precision=precision,
+            workers=workers,
+            ray=ray,
+            limit=limit,
+            strict=strict,
+            cache=not no_cache,
+            keep_models=False,
+            **options,
+        )
+    except KeyboardInterrupt:
+        kept = (
+            "" if no_cache else " Finished videos are cached: the same command goes on from here."
+        )
+        fail(f"Interrupted.{kept}", 130)
+    finish(run, as_json=as_json, strict=strict)
+
+
+def finish(run: "Run", *, as_json: bool, strict: bool = False) -> None:
+    """Print a run, and exit with the status that it calls for."""
+    from reelscore.report.terminal import problems, summary
+
+    for warning in (*problems(run), *run.scorecard["warnings"]):
+        log.warning("%s", warning)
+    if as_json:
+        print_json(run.scorecard)
+    else:
+        say(summary(run))
+    coverage, stopped = run.scorecard["coverage"], run.scorecard["run"]["error"]
+    if stopped:
+        fail(stopped, 3 if run.scores else 1)
+    if not run.scores:
+        fail("Nothing could be scored.", 1)
+    if coverage["failed"] or (strict and coverage["missing"]):
+        raise typer.Exit(3)
