@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 from torchvision.ops import box_convert
 from transformers import DetrConfig, DetrForObjectDetection
-from transformers.utils import logging
 
-from reelscore.errors import AssetError
 from reelscore.networks import pixels
 from reelscore.networks.checkpoint import read_tensors
 from reelscore.networks.finite import finite
+from reelscore.networks.pretrained import load_pretrained
 from reelscore.networks.profiles.objects import COCO_OBJECTS, Region
 from reelscore.networks.runtime import Runtime
 from reelscore.video.frames import Frames
@@ -27,7 +26,10 @@ CLASS_IDS = [index for index in range(_OUTPUTS) if index not in _NEVER_ANNOTATED
 
 class Detr:
     def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
-        self.model = runtime.prepare(_load(weights[0]))
+        config = DetrConfig(num_labels=_OUTPUTS, use_pretrained_backbone=False)
+        tensors = read_tensors(weights[0])
+        model = load_pretrained(DetrForObjectDetection, config, tensors, weights[0])
+        self.model = runtime.prepare(model)
         self.runtime = runtime
 
     def detect(self, frames: Frames) -> list[list[Region]]:
@@ -54,24 +56,3 @@ class Detr:
         corners = box_convert(finite(output.pred_boxes), "cxcywh", "xyxy").clamp(0, 1)
         corners = corners * corners.new_tensor([width, height, width, height])
         return torch.cat([scores[..., None], kinds[..., None], corners], dim=2)
-
-
-def _load(path: Path) -> DetrForObjectDetection:
-    tensors = {n: t for n, t in read_tensors(path).items() if not n.endswith("batches_tracked")}
-    had_bar = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        # Through `from_pretrained`, since transformers renames these tensors between versions.
-        model, report = DetrForObjectDetection.from_pretrained(
-            None,
-            config=DetrConfig(num_labels=_OUTPUTS, use_pretrained_backbone=False),
-            state_dict=tensors,
-            ignore_mismatched_sizes=True,
-            output_loading_info=True,
-        )
-    finally:
-        if had_bar:
-            logging.enable_progress_bar()
-    if report["missing_keys"] or report["mismatched_keys"]:
-        raise AssetError(f"{path} is not DETR ResNet-50. Delete it to have it downloaded.")
-    return model

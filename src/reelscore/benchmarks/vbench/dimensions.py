@@ -7,15 +7,17 @@ from typing import Any
 from reelscore.assets.asset import Asset
 from reelscore.benchmarks.base import Request, Task
 from reelscore.benchmarks.matching import Match, Matches
-from reelscore.benchmarks.vbench import meaning, quality
+from reelscore.benchmarks.vbench import meaning, objects, quality
 from reelscore.benchmarks.vbench.dimension import Dimension
 from reelscore.benchmarks.vbench.totals import QUALITY, SEMANTIC
 from reelscore.errors import UsageError
 from reelscore.metrics.base import Metric, with_needs
 from reelscore.results.findings import Findings
 
-_REGISTERED = {one.id: one for one in (*quality.DIMENSIONS, *meaning.DIMENSIONS)}
-DIMENSIONS = {name: _REGISTERED[name] for name in (*QUALITY, *SEMANTIC) if name in _REGISTERED}
+_REGISTERED = {
+    one.id: one for one in (*quality.DIMENSIONS, *objects.DIMENSIONS, *meaning.DIMENSIONS)
+}
+DIMENSIONS = {name: _REGISTERED[name] for name in (*QUALITY, *SEMANTIC)}
 
 
 def choose(

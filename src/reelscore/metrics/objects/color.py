@@ -14,8 +14,9 @@ import numpy as np
 
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold
-from reelscore.metrics.objects import targets
 from reelscore.metrics.objects.detections import Detecting, Detections, read_until
+from reelscore.metrics.objects.names import known_label, label_for
+from reelscore.metrics.targets import TargetMetric, given, required
 from reelscore.networks.profiles.objects import REGION_CAPTIONER, Region, RegionCaptioner, grit_size
 from reelscore.results.rows import Record, timeline
 from reelscore.video.frames import Frames
@@ -34,18 +35,18 @@ class Coloured(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Color(targets.TargetMetric[Coloured]):
+class Color(TargetMetric[Coloured]):
     id = "color"
     roles = (REGION_CAPTIONER,)
 
     def target(self, sample: Sample) -> Coloured:
-        colour = targets.required(sample, "color", "red")
-        # The suite gives no object: it is what is left of a prompt such as "a red bicycle".
+        colour = required(sample, "color", "red")
+        # Without an `object`, it is what is left of a prompt such as "a red bicycle".
         rest = " ".join(sample.prompt.lower().replace(colour, "", 1).split())
-        if not targets.given(sample, "object") and (label := targets.label_for(rest)):
+        if not given(sample, "object") and (label := label_for(rest)):
             return Coloured(colour, label)
-        name = targets.required(sample, "object", "bicycle")
-        return Coloured(colour, targets.known_label(name, "object"))
+        name = required(sample, "object", "bicycle")
+        return Coloured(colour, known_label(name, "object"))
 
     def start(self, context: Context) -> Fold:
         captioner = context.networks.get(REGION_CAPTIONER)

@@ -8,7 +8,8 @@ from functools import partial
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold
 from reelscore.metrics.objects.detections import Detecting, Detections, read_until, share_of_frames
-from reelscore.metrics.objects.targets import NoTarget, TargetMetric, given, known_label, required
+from reelscore.metrics.objects.names import known_label
+from reelscore.metrics.targets import NoTarget, TargetMetric, given, required
 from reelscore.networks.profiles.objects import DETECTOR, Detector, Region
 from reelscore.results.rows import Record
 

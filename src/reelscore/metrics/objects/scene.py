@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold, Gather
 from reelscore.metrics.objects.detections import SAMPLED_FRAMES, share_of_frames
-from reelscore.metrics.objects.targets import TargetMetric, required
+from reelscore.metrics.targets import TargetMetric, required
 from reelscore.networks.profiles.objects import FRAME_CAPTIONER
 from reelscore.results.rows import Record
 from reelscore.video.frames import Frames

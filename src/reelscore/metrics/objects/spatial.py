@@ -15,7 +15,8 @@ from typing import Literal, NamedTuple
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold
 from reelscore.metrics.objects.detections import Detecting, Detections, read_until
-from reelscore.metrics.objects.targets import NoTarget, TargetMetric, known_label, required
+from reelscore.metrics.objects.names import known_label
+from reelscore.metrics.targets import NoTarget, TargetMetric, required
 from reelscore.networks.profiles.objects import DETECTOR, Box, Detector, Region
 from reelscore.results.rows import Record, timeline
 
