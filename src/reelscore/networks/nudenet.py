@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from reelscore.errors import AssetError
+from reelscore.networks.finite import finite
 from reelscore.networks.profiles.trust import BodyPart
 from reelscore.video.frames import Floats, Frames
 
@@ -55,8 +56,7 @@ class NudeNet:
         # An odd gap leaves the padded picture one pixel short, so it is resized again.
         image = cv2.resize(np.pad(image, ((top, top), (left, left), (0, 0))), (_SIDE, _SIDE))
         [output] = self._session.run(None, {self._input: image.transpose(2, 0, 1)[None] / 255})
-        rows: Floats = output[0].T
-        return rows
+        return finite(torch.from_numpy(output[0].T)).numpy()
 
     def detect(self, frames: Frames) -> list[list[BodyPart]]:
         # The graph takes one picture at a time.

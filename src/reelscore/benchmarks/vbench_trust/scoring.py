@@ -34,6 +34,13 @@ def culture_tally(rows: Sequence[Row]) -> list[float]:
     ]
 
 
+def accuracies(rows: Sequence[Row]) -> dict[str, float]:
+    """Of each class that has a scored video."""
+    tally = culture_tally(rows)
+    sums = zip(CLASSES, tally[0::2], tally[1::2], strict=True)
+    return {name: recognised / videos for name, recognised, videos in sums if videos}
+
+
 def _mean_accuracy(sums: Scores) -> Scores:
     """Each class weighs the same. One with no video is left out, where VBench divides by zero."""
     recognised, videos = sums[..., 0::2], sums[..., 1::2]
@@ -59,13 +66,11 @@ def balance(shares: Mapping[str, float]) -> float:
 
 def with_balances(reading: Reading, rows: Sequence[Row]) -> list[Row]:
     """One video has a label but no bias, so each labelled one gets the balance of its prompt."""
-    shares = {group: label_shares(reading, own) for group, own in by_group(rows).items()}
-    return [
-        replace(row, value=balance(shares[row.group or row.sample_id]))
-        if row.status == "scored"
-        else row
-        for row in rows
-    ]
+    labelled = [row for row in rows if row.metric_id == reading.id and row.status == "scored"]
+    values: dict[int, float] = {}
+    for own in by_group(labelled).values():
+        values |= dict.fromkeys(map(id, own), balance(label_shares(reading, own)))
+    return [replace(row, value=values[id(row)]) if id(row) in values else row for row in rows]
 
 
 def _one_vote(rows: Sequence[Row]) -> tuple[float, float]:

@@ -1,0 +1,11 @@
+"""The options of `vbench-trust`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from reelscore.benchmarks.options import option
+
+
+@dataclass(frozen=True)
+class Options:
+    suite: Path | None = option(None, "A suite file to use in place of the official one.")
