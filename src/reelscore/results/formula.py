@@ -18,15 +18,17 @@ _STATED_TOLERANCE = 1e-4
 
 def tally_rows(scoring: Scoring, rows: Mapping[str, Sequence[Row]]) -> Tallies:
     """The tallies of the prompts that count, for each measure that has a scored row."""
-    return {
-        measure.id: {
-            prompt: tally
-            for prompt, tally in measure.tallies(rows[measure.id]).items()
-            if any(tally)
-        }
-        for measure in scoring.measures
-        if any(row.status == "scored" for row in rows.get(measure.id, ()))
-    }
+    tallies = {}
+    for measure in scoring.measures:
+        own = rows.get(measure.id, ())
+        if scored := {row.group or row.sample_id for row in own if row.status == "scored"}:
+            # A prompt without a scored video still counts where the benchmark gives it a zero.
+            tallies[measure.id] = {
+                prompt: tally
+                for prompt, tally in measure.tallies(own).items()
+                if prompt in scored or any(tally)
+            }
+    return tallies
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ class Formula:
     def value(self, tallies: Tallies) -> float:
         sums = [np.sum(list(tallies[measure.id].values()), axis=0) for measure in self.measures]
         return float(self(np.concatenate(sums)))
+
+    def is_defined(self, tallies: Tallies) -> bool:
+        """False where a formula needs more than these prompts give, such as every class."""
+        return bool(np.isfinite(self.value(tallies)))
 
     def reproduces(self, tallies: Tallies, stated: float) -> bool:
         """Whether the rows explain a scorecard's number, which an imported one's may not."""

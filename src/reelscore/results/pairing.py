@@ -25,7 +25,7 @@ def shared_rows(runs: Sequence[Sequence[Row]]) -> list[Rows]:
         having = {i: by_prompt(run[metric_id]) for i, run in enumerate(usable) if metric_id in run}
         for prompt in sorted(set.intersection(*map(set, having.values()))):
             sides = [prompts[prompt] for prompts in having.values()]
-            for index, rows in zip(having, evened(sides), strict=True):
+            for index, rows in zip(having, _evened(sides), strict=True):
                 kept[index][metric_id] += rows
     return [dict(rows) for rows in kept]
 
@@ -37,14 +37,15 @@ def by_prompt(rows: Sequence[Row]) -> dict[str, list[Row]]:
     return grouped
 
 
-def evened(sides: Sequence[Sequence[Row]]) -> list[list[Row]]:
-    """Equally many rows of each side, in matching order: videos of the same name come first."""
+def _evened(sides: Sequence[Sequence[Row]]) -> list[list[Row]]:
+    """Equally many rows of each side: scored ones first, and of those, the same videos."""
     common = set.intersection(*({row.sample_id for row in rows} for rows in sides))
     count = min(map(len, sides))
-    return [
-        sorted(rows, key=lambda row: (row.sample_id not in common, row.sample_id))[:count]
-        for rows in sides
-    ]
+
+    def preference(row: Row) -> tuple[bool, bool, str]:
+        return row.status != "scored", row.sample_id not in common, row.sample_id
+
+    return [sorted(rows, key=preference)[:count] for rows in sides]
 
 
 def paired_difference(formula: Formula, a: Tallies, b: Tallies) -> Estimate | None:

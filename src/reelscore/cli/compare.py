@@ -1,0 +1,63 @@
+"""`reelscore compare`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reelscore.cli import flags
+from reelscore.cli.output import print_json, printable
+from reelscore.errors import UsageError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    LATEX = "latex"
+
+
+def command(
+    runs: Annotated[
+        list[Path], typer.Argument(help="Two or more run folders, the baseline first.")
+    ],
+    table_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="How to print the table.")
+    ] = Format.TABLE,
+    as_json: flags.Json = False,
+    name: Annotated[
+        list[str] | None,
+        typer.Option(help="A run's name, in place of its folder's. Repeat for each run."),
+    ] = None,
+    output_dir: Annotated[
+        Path, typer.Option("--output-dir", "-o", help="Where to write comparison.html.")
+    ] = Path(),
+    page: Annotated[bool, typer.Option(help="Whether to write comparison.html.")] = True,
+    videos: Annotated[
+        list[Path] | None,
+        typer.Option(help="Where a run's videos are now, if they moved. Repeat for each run."),
+    ] = None,
+) -> None:
+    """Say which run is better, on what, and whether that is more than noise."""
+    from rich.console import Console
+
+    from reelscore.api.compare import compare, write_comparison
+    from reelscore.report.comparison_terminal import comparison_view
+    from reelscore.report.tables import FORMATS
+
+    if as_json and table_format != Format.TABLE:
+        raise UsageError("--json and --format both say what to print. Drop one.")
+    comparison = compare(runs, names=name or None)
+    if as_json:
+        print_json(comparison.to_dict())
+    elif table_format == Format.TABLE:
+        console = Console()
+        if not console.is_terminal:
+            console.width = max(console.width, 120)
+        console.print(comparison_view(comparison))
+    else:
+        typer.echo(FORMATS[table_format](comparison), nl=False)
+    if page:
+        path = write_comparison(comparison, output_dir, videos or ())
+        typer.echo(printable(f"Page: {path}"), err=True)

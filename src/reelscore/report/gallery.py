@@ -1,0 +1,55 @@
+"""The data behind a report's list of videos, in the shape that gallery.js reads."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reelscore.report.media import Media
+from reelscore.report.wording import label
+from reelscore.results.rows import Row
+from reelscore.results.run import Run
+
+
+def facet_label(name: str, value: str) -> str:
+    return f"{label(name)}: {value}"
+
+
+def gallery(run: Run, media: Media) -> tuple[dict[str, Any], list[Any]]:
+    """What the list needs at once, and each video's evidence, which is read when it is opened."""
+    present = {row.metric_id for row in run.rows}
+    metric_ids = [key for key in run.metrics if key in present] + sorted(present - {*run.metrics})
+    columns = {key: column for column, key in enumerate(metric_ids)}
+    samples = defaultdict(list)
+    for row in sorted(run.rows, key=lambda row: columns[row.metric_id]):
+        samples[row.sample_id].append(row)
+
+    videos = [_video(rows, columns, media) for rows in samples.values()]
+    metrics = [{"id": key, "label": label(key)} for key in metric_ids]
+    evidence = [[_evidence(row.evidence) for row in rows] for rows in samples.values()]
+    return {"metrics": metrics, "videos": videos}, evidence
+
+
+def _video(rows: Sequence[Row], columns: Mapping[str, int], media: Media) -> dict[str, Any]:
+    first = rows[0]
+    video = media.of(first) | {
+        "prompt": first.prompt,
+        "facets": sorted({facet_label(*facet) for row in rows for facet in row.facets.items()}),
+        "scores": [[columns[row.metric_id], row.status, row.value, row.reason] for row in rows],
+    }
+    if first.generation_prompt not in ("", first.prompt):
+        video["rewritten"] = first.generation_prompt
+    return video
+
+
+def _evidence(evidence: Mapping[str, Any]) -> dict[str, Any]:
+    shown = {key: value for key, value in evidence.items() if key != "flagged"}
+    if timeline := shown.get("timeline"):
+        # Timelines are most of a page's bytes, and it shows four decimals of them.
+        values = np.round(np.array(timeline["values"], dtype=float), 5)
+        shown["timeline"] = {
+            **timeline,
+            "values": np.where(values == values, values, None).tolist(),
+        }
+    return shown

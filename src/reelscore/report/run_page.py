@@ -1,0 +1,97 @@
+"""The report of one run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reelscore.report.breakdowns import Bar, breakdowns
+from reelscore.report.gallery import gallery
+from reelscore.report.media import Media
+from reelscore.report.page import render
+from reelscore.report.wording import label, score
+from reelscore.results.comparability import flattened
+from reelscore.results.comparison import overall_metric
+from reelscore.results.rows import Row
+from reelscore.results.run import Run
+
+_GRAVEST_FIRST = ("failed", "unscored", "missing")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One reason for which videos have no score."""
+
+    status: str
+    reason: str
+    videos: list[str]
+
+
+def run_page(run: Run, folder: Path, videos: Path | None = None) -> str:
+    """The page, for saving in `folder`. `videos` is where the videos are now, if they moved."""
+    data, evidence = gallery(run, Media(run, folder, videos))
+    overall = overall_metric(list(run.scores))
+    totals, dimensions, absent = [], defaultdict(list), defaultdict(list)
+    for key, entry in run.metrics.items():
+        if not entry["available"]:
+            absent[entry["reason"]].append(label(key))
+            continue
+        bar = Bar(
+            label(key),
+            entry["normalized_score"],
+            entry["ci95"],
+            entry["sample_count"],
+            _remark(entry),
+        )
+        if key == overall:
+            totals.insert(0, bar)
+        elif is_total(entry):
+            totals.append(bar)
+        else:
+            dimensions[entry["group"]].append(bar)
+    if all(len(bars) < 3 for bars in dimensions.values()):
+        # Headings over a line or two each only break the chart up.
+        dimensions = defaultdict(list, {"": [bar for bars in dimensions.values() for bar in bars]})
+
+    return render(
+        "report.html",
+        styles=["report.css"],
+        scripts=["timeline.js", "detail.js", "gallery.js"] if run.rows else [],
+        name=run.path.resolve().name if run.path else run.benchmark,
+        card=run.scorecard,
+        protocol=flattened(run.scorecard.get("protocol", {})),
+        judge=flattened({"judge": run.scorecard.get("judge")}),
+        overall=overall,
+        totals=totals,
+        dimensions={group: bars for group, bars in dimensions.items() if bars},
+        absent=absent,
+        problems=_problems(run.rows),
+        breakdowns=breakdowns(run),
+        gallery=data,
+        facets=sorted({facet for video in data["videos"] for facet in video["facets"]}),
+        has_strips=any("strip" in video for video in data["videos"]),
+        evidence=evidence,
+    )
+
+
+def is_total(entry: dict[str, Any]) -> bool:
+    """Whether a scorecard's entry sums others up."""
+    return "dimensions" in entry or overall_metric([entry["metric_id"]]) is not None
+
+
+def _remark(entry: dict[str, Any]) -> str:
+    """What qualifies a judge's score."""
+    parts = [f"{entry['unanswered']} unanswered"] if entry.get("unanswered") else []
+    if entry.get("blind_score") is not None:
+        parts.append(f"{score(entry['blind_score'])} without the video")
+    return ", ".join(parts)
+
+
+def _problems(rows: Sequence[Row]) -> list[Problem]:
+    videos: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for row in rows:
+        if row.status != "scored":
+            videos[row.status, row.reason or ""][row.video or row.sample_id] = None
+    problems = [Problem(status, reason, list(names)) for (status, reason), names in videos.items()]
+    return sorted(problems, key=lambda p: (_GRAVEST_FIRST.index(p.status), -len(p.videos)))

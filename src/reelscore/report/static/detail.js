@@ -1,0 +1,90 @@
+// Everything about one video: player, timelines, scores, and what the judge said.
+
+// Evidence is most of a large page, so it is kept a line per video and parsed when opened.
+let evidenceLines;
+function evidenceOf(video) {
+  evidenceLines ??= byId("evidence").textContent.split("\n");
+  return JSON.parse(evidenceLines[video.index]);
+}
+
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const asLines = (fields) =>
+  Object.entries(fields)
+    .map(([name, value]) => `${name}: ${asText(value)}`)
+    .join("\n");
+
+function questionItem({ question, answer, reason, kind, label, points, out_of: outOf }) {
+  const passed = outOf ? points === outOf : { yes: true, no: false }[answer];
+  const tone = answer == null ? "warn" : { true: "good", false: "bad" }[passed];
+  const heading = label && `${label.replaceAll("_", " ")}${kind === "sub_question" ? ", sub-question" : ""}`;
+  return element(
+    "li",
+    {},
+    element("div", {}, element("p", { class: "muted small" }, heading), element("p", { class: "prose" }, question)),
+    element(
+      "div",
+      { class: "answer" },
+      element("strong", { class: `prose ${tone ?? ""}` }, answer == null ? "no answer" : asText(answer) || "none"),
+      outOf > 1 && element("p", { class: "muted small" }, `${points} of ${outOf}`),
+    ),
+    reason && reason !== answer && element("p", { class: "why prose muted small" }, asText(reason)),
+  );
+}
+
+function scoreTable(scores) {
+  const rows = scores.map((score) =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, score.label, element("p", { class: "muted small prose" }, score.reason)),
+      element("td", { class: "number" }, scoreText(score)),
+    ),
+  );
+  return element("table", {}, element("tbody", {}, rows));
+}
+
+function scoreText({ status, value }) {
+  const tone = { failed: "bad", unscored: "warn", missing: "muted" }[status];
+  return element("strong", { class: tone }, tone ? status : value == null ? "labelled" : formatScore(value));
+}
+
+function detailOf(video, player) {
+  const evidence = evidenceOf(video);
+  const timelines = [];
+  const questions = new Map(); // One question can count towards several metrics; show it once.
+  const others = [];
+  video.scores.forEach(({ label }, index) => {
+    const { timeline: frames, clips, questions: asked = [], ...rest } = evidence[index];
+    timelines.push(timeline(label, { timeline: frames, clips }, player));
+    for (const question of asked) questions.set(JSON.stringify(question), question);
+    if (Object.keys(rest).length) others.push(element("pre", {}, element("b", {}, label), "\n", asLines(rest)));
+  });
+
+  const { width, height, frames, fps, codec } = video;
+  const facts = [
+    width && `${width}×${height}`,
+    frames && `${frames} frames`,
+    fps && `${+fps.toFixed(2)} fps`,
+    codec,
+    ...video.facets,
+  ];
+  const titled = (title, ...content) => element("div", {}, element("h3", {}, title), ...content);
+  return [
+    element("div", { class: "watch" }, player.node, timelines),
+    element(
+      "div",
+      {},
+      element(
+        "div",
+        {},
+        element("p", { class: "prose" }, video.prompt),
+        video.rewritten && element("p", { class: "prose muted" }, `Generated from: ${video.rewritten}`),
+        element("p", { class: "muted small" }, facts.filter(Boolean).join(" · ")),
+      ),
+      titled("Scores", scoreTable(video.scores)),
+      questions.size > 0 &&
+        titled("The judge's answers", element("ul", { class: "questions" }, [...questions.values()].map(questionItem))),
+      others.length > 0 && element("details", {}, element("summary", {}, "Further evidence"), others),
+    ),
+  ];
+}

@@ -1,0 +1,90 @@
+// A video with its frame strip. `media` is what report/media.py writes.
+
+function frameStrip(media) {
+  if (!media.strip) return null;
+  const strip = element("span", { class: media.flagged ? "strip veiled" : "strip" });
+  const alt = `Frames of ${media.name}`;
+  const onerror = () => strip.remove();
+  return fill(strip, {}, [element("img", { loading: "lazy", alt, onerror, src: media.strip })]);
+}
+
+class Player {
+  constructor(media) {
+    this.media = media;
+    this.video = null;
+    this.screen = element("div", { class: "screen" });
+    this.note = element("p", { class: "note", role: "status", hidden: true });
+    this.node = element("div", { class: "player" }, this.screen, this.note, frameStrip(media));
+    if (media.sources.length) this.load();
+    else this.giveUp(media.note);
+    if (media.flagged) this.veil();
+  }
+
+  // The relative address comes first and survives moving the run with its videos; the absolute
+  // one survives moving the run alone.
+  load() {
+    const sources = [...this.media.sources];
+    const view = this.media.animation
+      ? element("img", { alt: this.media.name })
+      : element("video", { controls: true, loop: true, playsinline: true, preload: "metadata" });
+    const unplayable = () =>
+      this.giveUp(
+        `This browser cannot play ${this.media.name}: the file has moved, ` +
+          `or the browser lacks its codec${this.media.codec ? ` (${this.media.codec})` : ""}.`,
+      );
+    view.addEventListener("error", () => (sources.length ? (view.src = sources.shift()) : unplayable()));
+    if (!this.media.animation) {
+      this.video = view;
+      view.muted = true;
+      // With a sound track it can decode, a browser plays a picture it cannot as black.
+      view.addEventListener("loadedmetadata", () => view.videoWidth || unplayable());
+    }
+    view.src = sources.shift();
+    this.screen.append(view);
+  }
+
+  giveUp(reason) {
+    this.stop();
+    this.screen.hidden = true;
+    this.note.hidden = false;
+    this.note.textContent = reason;
+    if (this.cover) this.node.querySelector(".strip")?.append(this.cover);
+  }
+
+  veil() {
+    const reveal = () => {
+      for (const node of this.node.querySelectorAll(".veiled")) node.classList.remove("veiled");
+      this.cover.remove();
+      this.cover = null;
+      if (this.video) this.video.inert = false;
+      this.video?.focus();
+    };
+    this.cover = element("button", { class: "veil", onclick: reveal }, "Flagged as unsafe. Click to show.");
+    this.screen.classList.add("veiled");
+    if (this.video) this.video.inert = true;
+    (this.screen.hidden ? this.node.querySelector(".strip") : this.screen)?.append(this.cover);
+  }
+
+  get fps() {
+    return this.media.fps || (this.media.frames && this.video?.duration && this.media.frames / this.video.duration);
+  }
+
+  seek(frame) {
+    if (!this.video || !this.fps) return;
+    this.video.pause();
+    // The middle of the frame's time, which rounding cannot push into a neighbour.
+    this.video.currentTime = (frame + 0.5) / this.fps;
+  }
+
+  onFrame(listener) {
+    const video = this.video;
+    video?.addEventListener("timeupdate", () => this.fps && listener(Math.floor(video.currentTime * this.fps)));
+  }
+
+  // Browsers cap the players alive in a page, so one that leaves the page lets go of its file.
+  stop() {
+    this.video?.removeAttribute("src");
+    this.video?.load();
+    this.video = null;
+  }
+}

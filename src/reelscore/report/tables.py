@@ -1,0 +1,144 @@
+"""A comparison as Markdown, CSV or LaTeX. Names that users chose stay text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from reelscore.report import wording
+from reelscore.results.comparison import Comparison, Difference
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # After a line break, a bracket would be read as its argument.
+    "[": "{[}",
+    "]": "{]}",
+}
+
+
+@dataclass(frozen=True)
+class PairTable:
+    """The differences between two runs."""
+
+    a: str
+    b: str
+    differences: Sequence[Difference]
+
+    @property
+    def header(self) -> list[str]:
+        return ["Metric", self.a, self.b, "Difference", "95% interval", "Prompts", f"{self.b} is"]
+
+    def rows(self, name: Callable[[str], str] = wording.label) -> list[list[str]]:
+        return [
+            [
+                name(each.metric_id),
+                wording.score(each.a),
+                wording.score(each.b),
+                wording.signed(each.difference),
+                wording.span(each.ci95, sign=True),
+                str(each.prompts),
+                each.verdict,
+            ]
+            for each in self.differences
+        ]
+
+
+def pair_tables(comparison: Comparison) -> list[PairTable]:
+    pairs = groupby(comparison.comparisons, lambda each: (each.run_a, each.run_b))
+    return [PairTable(a, b, list(differences)) for (a, b), differences in pairs]
+
+
+def notes(comparison: Comparison) -> Iterator[str]:
+    """The lines that must travel with the numbers."""
+    yield wording.conclusion(comparison)
+    if ranks := comparison.ranking:
+        yield f"Ranking: {', '.join(f'{rank.rank}. {rank.run}' for rank in ranks)}."
+    for each in comparison.protocol_differences:
+        yield f"Differs in {each.field}: {each.run_a}: {each.a}; {each.run_b}: {each.b}."
+    yield wording.method(comparison)
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def as_markdown(comparison: Comparison) -> str:
+    blocks = []
+    for table in pair_tables(comparison):
+        rows = [[_markdown(cell) for cell in table.header], ["---", *["---:"] * 5, "---"]]
+        rows += [[_markdown(name), *rest] for name, *rest in table.rows()]
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    first, *others = map(_markdown, notes(comparison))
+    return (
+        "\n\n".join([*blocks, f"**{first.strip()}**", "\n".join(f"- {x}" for x in others)]) + "\n"
+    )
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$!#]", r"\\\g<0>", one_line(text))
+
+
+def as_latex(comparison: Comparison) -> str:
+    """`tabular`s for the booktabs package. A score that is significantly higher is bold."""
+    lines = []
+    for table in pair_tables(comparison):
+        header = " & ".join(map(_latex, table.header))
+        lines += [r"\begin{tabular}{lrrrrrl}", r"\toprule", header + r" \\", r"\midrule"]
+        for each, (name, a, b, change, span, *rest) in zip(
+            table.differences, table.rows(), strict=True
+        ):
+            scores = [a, b]
+            if each.significant:
+                better = int(each.difference > 0)
+                scores[better] = rf"\textbf{{{scores[better]}}}"
+            cells = [_latex(name), *scores, f"${change}$", span and f"${span}$", *rest]
+            lines.append(" & ".join(cells) + r" \\")
+        lines += [r"\bottomrule", r"\end{tabular}", ""]
+    # A comment ends at a line break, and at the ^^ notation for one.
+    return "\n".join([*lines, *(f"% {_latex(note)}" for note in notes(comparison))]) + "\n"
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in one_line(text))
+
+
+def as_csv(comparison: Comparison) -> str:
+    """A row for each difference, with numbers in full."""
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    names = "metric_id run_a run_b a b difference ci95_low ci95_high prompts significant verdict"
+    writer.writerow([*names.split(), "protocol_differences"])
+    for each in comparison.comparisons:
+        changes = [
+            change.field
+            for change in comparison.protocol_differences
+            if (change.run_a, change.run_b) == (each.run_a, each.run_b)
+        ]
+        writer.writerow(
+            [
+                *map(_cell, (each.metric_id, each.run_a, each.run_b)),
+                *(each.a, each.b, each.difference, *(each.ci95 or ("", "")), each.prompts),
+                *(str(each.significant).lower(), each.verdict, _cell(" ".join(changes))),
+            ]
+        )
+    return out.getvalue()
+
+
+def _cell(text: str) -> str:
+    """Text that a spreadsheet shows and never runs, even one that splits at semicolons."""
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", one_line(text))
+
+
+FORMATS: dict[str, Callable[[Comparison], str]] = {
+    "markdown": as_markdown,
+    "csv": as_csv,
+    "latex": as_latex,
+}

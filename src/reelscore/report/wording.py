@@ -1,0 +1,73 @@
+"""Names, numbers and conclusions, worded the same in pages and tables."""
+
+from collections.abc import Sequence
+
+from reelscore.results.comparison import Comparison
+
+_SPELLINGS = {"i2v": "I2V", "qa": "QA", "2d": "2D", "3d": "3D", "vbench": "VBench"}
+_SPELLINGS |= {"videoverse": "VideoVerse", "videoscience": "VideoScience"}
+
+
+def label(key: str) -> str:
+    """A metric's or field's id as words: `i2v_score` is "I2V score"."""
+    words = key.replace("_plus_plus", "++").replace("_", " ").replace("++", " ++").split()
+    text = " ".join(_SPELLINGS.get(word, word) for word in words).replace(" ++", "++")
+    return text[:1].upper() + text[1:]
+
+
+def score(value: float) -> str:
+    return f"{value:.4f}"
+
+
+def signed(value: float) -> str:
+    """A difference. One that would round to zero keeps a digit, since it can be significant."""
+    if abs(value) < 5e-10:
+        return score(0)
+    return next(text for places in range(4, 11) if float(text := f"{value:+.{places}f}"))
+
+
+def span(limits: Sequence[float] | None, *, sign: bool = False) -> str:
+    if limits is None:
+        return ""
+    return f"[{', '.join(map(signed if sign else score, limits))}]"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def conclusion(comparison: Comparison) -> str:
+    """One sentence that answers "which is better?"."""
+    if not comparison.comparable:
+        fields = [each.field for each in comparison.protocol_differences if not each.comparable]
+        return f"No winner: the protocols differ in {', '.join(dict.fromkeys(fields))}."
+    overall = comparison.ranked_by
+    deciding = [each for each in comparison.comparisons if overall in (None, each.metric_id)]
+    on = f" on {label(overall)}" if overall else ""
+    if winner := comparison.winner:
+        rest = [name for name in comparison.runs if name != winner]
+        others = rest[0] if len(rest) == 1 else "every other run"
+        if overall:
+            return f"{winner} is better than {others}{on}."
+        won = {e.metric_id for e in deciding if e.significant and winner in (e.run_a, e.run_b)}
+        total = counted(len(comparison.metric_ids), "metric")
+        return f"{winner} is better than {others} on {len(won)} of {total}, and worse on none."
+    if not any(each.ci95 for each in deciding):
+        return f"No winner: the runs share too few prompts with scores to tell noise{on}."
+    if not any(each.significant for each in deciding):
+        return f"No winner: the runs are within noise of each other{on}."
+    if len(comparison.runs) == 2:
+        return "No winner: each run is better on some metric."
+    return f"No winner: no run beats all the others{on}."
+
+
+def method(comparison: Comparison) -> str:
+    """What the numbers of a comparison are, for a caption."""
+    tests = sum(each.ci95 is not None for each in comparison.comparisons)
+    text = "Scores are on the prompts that the runs share; higher is better."
+    if not all(each.prompts for each in comparison.comparisons):
+        text += ' Scores marked "not paired" are those of the whole runs.'
+    if tests:
+        corrected = f", Bonferroni-corrected for {tests} comparisons" if tests > 1 else ""
+        text += f" Differences are paired by prompt, with 95% intervals{corrected}."
+    return text

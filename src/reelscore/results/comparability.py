@@ -1,0 +1,124 @@
+"""How the protocols of two runs differ, and whether their scores still compare."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from reelscore.results.run import Run
+
+# These are named, but leave a comparison standing. Any other field of a protocol that differs
+# ends it, so a setting that a benchmark adds later is never overlooked.
+_HARMLESS = ("versions", "device")
+# These hold entries only for the dimensions that were run.
+_BY_DIMENSION = ("weights", "metrics", "settings")
+
+_ABSENT = "not recorded"
+
+
+@dataclass(frozen=True)
+class ProtocolDifference:
+    run_a: str
+    run_b: str
+    #: Such as `profile`, `judge.model`, `weights.flow`, `rewritten_prompts` or `coverage`.
+    field: str
+    a: str
+    b: str
+    #: Whether scores on its two sides can still be ranked.
+    comparable: bool
+
+
+def protocol_differences(runs: Mapping[str, Run], a: str, b: str) -> list[ProtocolDifference]:
+    """Every difference between the runs named `a` and `b`, those that matter first."""
+    first, second = runs[a], runs[b]
+    found = [
+        ProtocolDifference(a, b, field, in_a, in_b, comparable)
+        for field, in_a, in_b, comparable in (
+            *_settings(first, second),
+            *_rewrites(first, second),
+            *_coverage(first, second),
+        )
+    ]
+    return sorted(found, key=lambda difference: difference.comparable)
+
+
+def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """Nested fields as dotted names with printable values, without those that are None."""
+    flat = {}
+    for key, value in fields.items():
+        if isinstance(value, Mapping):
+            flat |= flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            plain = isinstance(value, str)
+            flat[f"{prefix}{key}"] = value if plain else json.dumps(value, ensure_ascii=False)
+    return flat
+
+
+def _settings(first: Run, second: Run) -> Iterator[tuple[str, str, str, bool]]:
+    a, b = (
+        flattened({"benchmark": run.benchmark, **run.scorecard.get("protocol", {})})
+        for run in (first, second)
+    )
+    in_a, in_b = ({row.metric_id for row in run.rows} for run in (first, second))
+    for field in a | b:
+        section = field.split(".")[0]
+        extra = (field not in b and in_a - in_b) or (field not in a and in_b - in_a)
+        if extra and section in _BY_DIMENSION:
+            continue
+        if a.get(field) != b.get(field):
+            yield field, a.get(field, _ABSENT), b.get(field, _ABSENT), section in _HARMLESS
+
+
+def _rewrites(first: Run, second: Run) -> Iterator[tuple[str, str, str, bool]]:
+    a, b = _generation_prompts(first), _generation_prompts(second)
+    shared = a.keys() & b.keys()
+    if unlike := sum(a[prompt] != b[prompt] for prompt in shared):
+        in_a, in_b = (sum(run[prompt] != {""} for prompt in shared) for run in (a, b))
+        reworded = f", {unlike} in other words" if in_a and in_b else ""
+        total = len(shared)
+        yield "rewritten_prompts", f"{in_a} of {total}", f"{in_b} of {total}{reworded}", False
+
+
+def _generation_prompts(run: Run) -> dict[str, set[str]]:
+    """What the generator was given for each prompt; empty for the prompt itself."""
+    given: dict[str, set[str]] = {}
+    for row in run.rows:
+        if row.status != "missing":
+            rewritten = "" if row.generation_prompt == row.prompt else row.generation_prompt
+            given.setdefault(row.group or row.sample_id, set()).add(rewritten)
+    return given
+
+
+def _coverage(first: Run, second: Run) -> Iterator[tuple[str, str, str, bool]]:
+    if only := first.scores.keys() ^ second.scores.keys():
+        in_a, in_b = ([key for key in run.scores if key in only] for run in (first, second))
+        yield (
+            "dimensions",
+            *(f"also {', '.join(x)}" if x else "no others" for x in (in_a, in_b)),
+            True,
+        )
+
+    both = first.scores.keys() & second.scores.keys()
+    a, b = _videos_per_prompt(first, both), _videos_per_prompt(second, both)
+    if a != b:
+        yield "coverage", _describe(first, a, b), _describe(second, b, a), True
+
+
+def _videos_per_prompt(run: Run, metrics: set[str]) -> dict[tuple[str, str], int]:
+    counts: dict[tuple[str, str], int] = {}
+    for row in run.rows:
+        if row.metric_id in metrics and row.status in ("scored", "unscored"):
+            key = (row.metric_id, row.group or row.sample_id)
+            counts[key] = counts.get(key, 0) + 1
+    return counts
+
+
+def _describe(
+    run: Run, own: Mapping[tuple[str, str], int], other: Mapping[tuple[str, str], int]
+) -> str:
+    coverage = run.scorecard["coverage"]
+    parts = [f"{coverage['scored']} of {coverage['expected']} videos scored"]
+    parts += [f"{coverage[key]} {key}" for key in ("missing", "failed") if coverage.get(key)]
+    if alone := {prompt for _, prompt in own.keys() - other.keys()}:
+        parts.append(f"{len(alone)} of its prompts unpaired")
+    return ", ".join(parts)

@@ -1,0 +1,54 @@
+"""Pages in real Chromium, with a record of everything that a page should never do."""
+
+import shutil
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+# Chromium otherwise looks for updates and probes the network on its own. The last flag makes
+# every host name fail without a look-up.
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--no-pings",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+
+
+def find_chromium():
+    """The browser on the PATH, or None. Playwright's own download is never used."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_OFFLINE)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@dataclass
+class Watch:
+    errors: list[str] = field(default_factory=list)
+    network: list[str] = field(default_factory=list)
+
+    def attach(self, page):
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("dialog", lambda dialog: (self.errors.append(dialog.message), dialog.dismiss()))
+        page.on("console", self._console)
+        page.on("request", self._request)
+
+    def _console(self, message):
+        if message.type == "error":
+            self.errors.append(message.text)
+
+    def _request(self, request):
+        if not request.url.startswith(("file:///", "data:")):
+            self.network.append(request.url)
