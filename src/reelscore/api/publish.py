@@ -7,8 +7,10 @@ from importlib import metadata
 from pathlib import Path
 
 from reelscore import __version__
+from reelscore.api.report import REPORT, write_report
 from reelscore.benchmarks.base import Benchmark
 from reelscore.results.findings import Findings
+from reelscore.results.intervals import intervals
 from reelscore.results.run import Run, write_run
 from reelscore.results.scorecard import make_scorecard
 
@@ -31,8 +33,12 @@ def publish(
     *,
     started: datetime | None = None,
 ) -> Run:
-    """Add the findings up, and write the run folder if there is one."""
+    """Add the findings up, with intervals, and write the run folder if there is one."""
     scorecard = make_scorecard(benchmark.id, benchmark.name, benchmark.scoring, findings)
+    entries = scorecard["metrics"]["per_metric"]
+    scores = {key: e["normalized_score"] for key, e in entries.items() if e["available"]}
+    for key, limits in intervals(benchmark.scoring, findings.rows, scores).items():
+        entries[key]["ci95"] = limits
     now = datetime.now(UTC)
     scorecard["run"] |= {
         "started_at": (started or now).isoformat(timespec="seconds"),
@@ -41,7 +47,11 @@ def publish(
     scorecard["protocol"] = {"versions": _versions()} | scorecard["protocol"]
     run = Run(scorecard, findings.rows, findings.videos, folder)
     if folder is not None:
+        # The report comes last, so that no trouble with it costs the scores, and an earlier
+        # run's goes first, so that it never passes for theirs.
+        (folder / REPORT).unlink(missing_ok=True)
         write_run(run, findings.files)
+        write_report(run)
     return run
 
 

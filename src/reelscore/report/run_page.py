@@ -10,7 +10,7 @@ from reelscore.report.breakdowns import Bar, breakdowns
 from reelscore.report.gallery import gallery
 from reelscore.report.media import Media
 from reelscore.report.page import render
-from reelscore.report.wording import label, score
+from reelscore.report.wording import label, remark
 from reelscore.results.comparability import flattened
 from reelscore.results.comparison import overall_metric
 from reelscore.results.rows import Row
@@ -42,7 +42,7 @@ def run_page(run: Run, folder: Path, videos: Path | None = None) -> str:
             entry["normalized_score"],
             entry["ci95"],
             entry["sample_count"],
-            _remark(entry),
+            remark(entry),
         )
         if key == overall:
             totals.insert(0, bar)
@@ -78,14 +78,6 @@ def run_page(run: Run, folder: Path, videos: Path | None = None) -> str:
 def is_total(entry: dict[str, Any]) -> bool:
     """Whether a scorecard's entry sums others up."""
     return "dimensions" in entry or overall_metric([entry["metric_id"]]) is not None
-
-
-def _remark(entry: dict[str, Any]) -> str:
-    """What qualifies a judge's score."""
-    parts = [f"{entry['unanswered']} unanswered"] if entry.get("unanswered") else []
-    if entry.get("blind_score") is not None:
-        parts.append(f"{score(entry['blind_score'])} without the video")
-    return ", ".join(parts)
 
 
 def _problems(rows: Sequence[Row]) -> list[Problem]:

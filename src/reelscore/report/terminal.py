@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from reelscore.report.wording import remark, score
+from reelscore.results.comparison import overall_metric
 from reelscore.results.run import ROWS, Run
 
 _MOST_PROBLEMS = 10
@@ -16,32 +18,58 @@ def summary(run: Run) -> str:
     profile = card["protocol"].get("profile") if card["protocol"].get("weights") else None
     title = card["benchmark"]["name"] + (f", {profile} profile" if profile else "")
     lines = [f"{title}: {_counts(card['coverage'])}" if run.rows else title]
-    table = [("Metric", "Score", "95% interval", "Videos")]
-    absent = defaultdict(list)
-    for name, entry in run.metrics.items():
-        if entry["available"]:
-            interval = "{:.4f} to {:.4f}".format(*entry["ci95"]) if entry["ci95"] else ""
-            videos = _counts(entry["coverage"]) if entry.get("coverage", {}).get("expected") else ""
-            table.append((name, f"{entry['normalized_score']:.4f}", interval, videos))
-        elif entry["reason"] not in _UNASKED:
-            reason = entry["reason"]
-            absent[
-                "some of their dimensions have no score" if reason.startswith("needs ") else reason
-            ].append(name)
-    if len(table) > 1:
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)]
-    if absent:
-        lines += [
-            "",
-            "No score:",
-            *(f"  {', '.join(names)}: {why}" for why, names in absent.items()),
-        ]
+    lines += _scores(run) + _judging(run) + _absent(run)
     if run.path:
         lines += ["", f"Run folder: {run.path}"]
         if (report := run.path / "report.html").is_file():
             lines.append(f"Report: {report}")
     return "\n".join(lines)
+
+
+def _scores(run: Run) -> list[str]:
+    table = [("Metric", "Score", "95% interval", "Videos")]
+    for name, value in run.scores.items():
+        entry = run.metrics[name]
+        interval = "{:.4f} to {:.4f}".format(*entry["ci95"]) if entry["ci95"] else ""
+        videos = _counts(entry["coverage"]) if entry.get("coverage", {}).get("expected") else ""
+        table.append(
+            (name, score(value), interval, "; ".join(filter(None, (videos, remark(entry)))))
+        )
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return ["", *lines] if run.scores else []
+
+
+def _judging(run: Run) -> list[str]:
+    """What the judged benchmarks add: who answered, points, and scores by field."""
+    card, lines = run.scorecard, []
+    judge = card.get("judge") or {}
+    if names := judge.get("answered_by"):
+        lines.append(f"Answered by: {', '.join(names)}")
+    if (agreement := judge.get("self_agreement")) is not None:
+        lines.append(f"The judge agreed with itself: {agreement:.1%}")
+    if points := card.get("point_counts"):
+        lines.append(
+            f"Points: {points['total_score']:,} ({points['total_event_adherence']:,} for events, "
+            f"{points['verification_checks_score']:,} for checks)"
+        )
+    overall = run.metrics.get(overall_metric(list(run.scores)) or "", {})
+    fields = {
+        k: v["score"] for k, v in overall.get("by_field", {}).items() if v["score"] is not None
+    }
+    if fields:
+        lines.append(f"By field: {', '.join(f'{k} {score(v)}' for k, v in fields.items())}")
+    return ["", *lines] if lines else []
+
+
+def _absent(run: Run) -> list[str]:
+    absent = defaultdict(list)
+    for name, entry in run.metrics.items():
+        if not entry["available"] and (reason := entry["reason"]) not in _UNASKED:
+            partial = reason.startswith("needs ")
+            absent["some of their dimensions have no score" if partial else reason].append(name)
+    lines = [f"  {', '.join(names)}: {why}" for why, names in absent.items()]
+    return ["", "No score:", *lines] if lines else []
 
 
 def problems(run: Run) -> list[str]:

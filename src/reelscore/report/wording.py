@@ -1,6 +1,7 @@
 """Names, numbers and conclusions, worded the same in pages and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from reelscore.results.comparison import Comparison
 
@@ -34,6 +35,14 @@ def span(limits: Sequence[float] | None, *, sign: bool = False) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def remark(entry: Mapping[str, Any]) -> str:
+    """What qualifies a judge's score, from its entry in the scorecard."""
+    parts = [f"{entry['unanswered']} unanswered"] if entry.get("unanswered") else []
+    if entry.get("blind_score") is not None:
+        parts.append(f"{score(entry['blind_score'])} without the video")
+    return ", ".join(parts)
 
 
 def conclusion(comparison: Comparison) -> str:

@@ -7,7 +7,7 @@ function drawing(tag, attributes, ...children) {
 // Both kinds of evidence become spans of frames; `end` is the first frame after a span.
 function spansOf(evidence) {
   const spans =
-    evidence.clips ??
+    evidence.clips?.map((clip) => ({ ...clip, end: clip.end + 1 })) ??
     evidence.timeline?.frames.map((frame, index) => ({
       start: frame,
       end: frame + 1,
