@@ -151,6 +151,8 @@ def _content(task: Task) -> str | Record:
     if sample.source is None:
         return Record.missing(f"{sample.video} was not found")
     try:
+        if isinstance(sample.source, Path) and not sample.source.is_file():
+            return Record.failed(f"{sample.video}: it is a broken link or no file. Copy it again.")
         return video_sha256(sample.source)
     except OSError as error:
         cause = f"it cannot be read ({error.strerror}). Check its link and its permissions."

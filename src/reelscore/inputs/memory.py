@@ -1,5 +1,6 @@
 """Samples from frames in memory, as a training loop has them."""
 
+import logging
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,8 @@ from reelscore.errors import UsageError
 from reelscore.inputs.manifest import TARGETS
 from reelscore.inputs.sample import Sample
 from reelscore.video.frames import Frames, MemoryVideo
+
+log = logging.getLogger(__name__)
 
 _FIELDS = ("video", "id", "fps", "prompt", "generation_prompt", "image", *TARGETS)
 
@@ -39,10 +42,13 @@ def memory_samples(
             raise UsageError(f"There are {len(named)} videos and {len(prompts)} prompts.")
         prompts = dict(zip(named, prompts, strict=True))
     texts = {str(name): text for name, text in (prompts or {}).items()}
-    samples = []
+    samples, stated = [], fps is not None
     for name, video in named.items():
         own = video if isinstance(video, Mapping) else {"video": video}
+        stated |= "fps" in own or isinstance(own.get("video"), MemoryVideo)
         samples.append(_sample({"id": name, "prompt": texts.get(name), "fps": fps, **own}))
+    if any(isinstance(s.source, MemoryVideo) for s in samples) and not stated:
+        log.warning("No `fps` was given, so frames count as %g a second.", MemoryVideo.fps)
     if len({sample.id for sample in samples}) < len(samples):
         raise UsageError("Two videos have the same `id`. Give each its own.")
     return samples

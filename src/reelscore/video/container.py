@@ -82,7 +82,7 @@ class VideoFile:
 
 
 def _open(path: Path) -> InputContainer:
-    if path.stat().st_size == 0:
+    if path.stat().st_size == 0:  # So is a named pipe, which would never open.
         raise VideoError(f"the file is empty. {_AGAIN}")
     try:
         return av.open(f"file:{path}", container_options=_OPTIONS, metadata_errors="ignore")
