@@ -8,12 +8,13 @@ from torch import Tensor
 
 from reelscore.networks import pixels
 from reelscore.networks.checkpoint import load_strictly, read_tensors
+from reelscore.networks.matching import Matcher
 from reelscore.networks.runtime import Runtime
 from reelscore.networks.transformer import ImageTransformer
 from reelscore.video.frames import Floats, Frames
 
 
-class Dino:
+class Dino(Matcher):
     def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
         with torch.device("meta"):
             model = ImageTransformer(768, 12, 16)
@@ -24,6 +25,8 @@ class Dino:
         return {"subject": self.runtime.batched(self._whole_frames, frames)}
 
     def _whole_frames(self, frames: Tensor) -> Tensor:
-        images = pixels.resize_short(pixels.as_float(frames), 224, "bilinear")  # No crop.
+        return self.embed(pixels.resize_short(pixels.as_float(frames), 224, "bilinear"))  # No crop.
+
+    def embed(self, images: Tensor) -> Tensor:
         embeddings: Tensor = self.model(pixels.normalise(images, pixels.IMAGENET))
         return embeddings

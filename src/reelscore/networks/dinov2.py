@@ -10,6 +10,8 @@ from torch import Tensor
 
 from reelscore.networks import pixels
 from reelscore.networks.checkpoint import Tensors, load_strictly, read_tensors, renamed
+from reelscore.networks.matching import Matcher
+from reelscore.networks.profiles.likeness import Describe
 from reelscore.networks.runtime import Runtime
 from reelscore.networks.transformer import ImageTransformer
 from reelscore.video.frames import Floats, Frames
@@ -46,6 +48,18 @@ def _joined(tensors: Tensors) -> Tensors:
     return tensors
 
 
+class Dinov2Base(Matcher):
+    def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
+        self.model = runtime.prepare(load_dinov2(weights[0], 768))
+        self.runtime = runtime
+
+    describe = Matcher.describe_smoothly
+
+    def embed(self, images: Tensor) -> Tensor:
+        embeddings: Tensor = self.model(pixels.normalise(images, pixels.IMAGENET))
+        return embeddings
+
+
 class Dinov2Small:
     """The subject is the class token. The background is the mean of the patches at the edges."""
 
@@ -57,6 +71,12 @@ class Dinov2Small:
         small = [cv2.resize(f, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for f in frames]
         both = self.runtime.batched(self._both, np.stack(small))
         return {"subject": both[:, 0], "background": both[:, 1]}
+
+    describe_images = describe
+
+    def frame_describer(self, antialias: bool) -> Describe:
+        """There is one recipe, so one pass serves the image and the consistency dimensions."""
+        return self.describe
 
     def _both(self, frames: Tensor) -> Tensor:
         images = pixels.normalise(pixels.as_float(frames), pixels.IMAGENET)

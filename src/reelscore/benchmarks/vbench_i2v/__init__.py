@@ -1,0 +1,1 @@
+"""VBench++ for video that was generated from an image."""

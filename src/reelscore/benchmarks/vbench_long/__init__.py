@@ -1,0 +1,1 @@
+"""VBench++ for long video: the 16 dimensions, clip by clip."""

@@ -1,0 +1,1 @@
+"""Long videos: the same metrics, clip by clip."""

@@ -1,0 +1,120 @@
+"""Any metric as the mean over a video's clips."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from importlib import import_module
+from typing import Any
+
+from reelscore.inputs.sample import Sample
+from reelscore.metrics.base import Context, Fold, Metric
+from reelscore.metrics.long.cutter import Clip, Cutter, Cutting, Lane
+from reelscore.metrics.long.fusion import AcrossClips
+from reelscore.metrics.long.passage import part_of
+from reelscore.networks.roles import Role
+from reelscore.results.rows import Record, timeline
+from reelscore.video.frames import Chunk, Size
+
+TOO_SHORT = "it is shorter than one clip, and the static filter passes only full clips"
+
+
+@dataclass(frozen=True)
+class OverClips(Metric):
+    """The record's weight is its number of scored clips, so datasets average over clips."""
+
+    inner: Metric
+    cutting: Cutting = field(default_factory=Cutting)
+    across: AcrossClips | None = None
+    #: For the static filter: look only at clips of full length, until so many are scored.
+    enough: int | None = None
+
+    @property
+    def id(self) -> str:
+        return self.inner.id
+
+    @property
+    def roles(self) -> tuple[Role[Any], ...]:
+        return tuple(dict.fromkeys(self.inner.roles + (self.across.roles if self.across else ())))
+
+    def settings(self) -> dict[str, Any]:
+        # Another x264 gives other pixels, and another PySceneDetect may give other cuts.
+        used = {"av": self.cutting.reencode, "scenedetect": self.cutting.split_scenes}
+        versions = {name: import_module(name).__version__ for name in used if used[name]}
+        return super().settings() | {"cutting": asdict(self.cutting) | versions}
+
+    def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        return self.inner.inputs(sample)
+
+    def check(self, sample: Sample) -> Record | None:
+        return self.inner.check(sample)
+
+    def start(self, context: Context) -> Fold:
+        size = None if self.cutting.reencode else self._size(context)
+        cutter = context.shared((self.cutting, size), lambda: Cutter(context, self.cutting, size))
+        cutter.lanes.append(lane := Lane(self.inner, self.across, self.enough))
+        return _Fold(self, cutter, lane, size)
+
+    def _size(self, context: Context) -> Size:
+        """Without a round trip, only the source's decoder can squeeze frames as a metric asks."""
+        trial = self.inner.start(part_of(context, context.video.frames))
+        return trial.size if isinstance(trial, Fold) else None
+
+
+class _Fold(Fold):
+    def __init__(self, metric: OverClips, cutter: Cutter, lane: Lane, size: Size) -> None:
+        self._metric, self._cutter, self._lane, self.size = metric, cutter, lane, size
+
+    def update(self, chunk: Chunk) -> None:
+        self.done = self._lane.closed
+        if not self.done:
+            self._cutter.update(chunk)
+
+    def finish(self) -> Record:
+        lane = self._lane
+        for clip, record in lane.clips.items():
+            if record.status == "failed":
+                return Record.failed(f"frames {clip.frames[0]}-{clip.frames[-1]}: {record.reason}")
+        for record in lane.scenes.values():
+            if record.status == "failed":
+                return Record.failed(f"across clips: {record.reason}")
+        if not lane.clips:
+            return Record.unscored(TOO_SHORT)
+        clips = [self._entry(clip, record) for clip, record in lane.clips.items()]
+        return mean_of(clips, **_joined_timeline(lane.clips))
+
+    def _entry(self, clip: Clip, record: Record) -> dict[str, Any]:
+        entry = {
+            "start": clip.frames[0],
+            "end": clip.frames[-1],
+            "scene": clip.scene,
+            "number": clip.number,
+            "value": record.value,
+            "weight": record.weight,
+            "reason": record.reason,
+            "evidence": {key: value for key, value in record.evidence.items() if key != "timeline"},
+        }
+        if self._metric.across and record.value is not None:
+            fast = self._lane.scenes.get(clip.scene)
+            entry |= self._metric.across.fuse(record.value, (fast and fast.value) or 0.0)
+        return entry
+
+
+def mean_of(clips: Sequence[Mapping[str, Any]], **evidence: Any) -> Record:
+    """A video's record from its clips' entries."""
+    values = [clip["value"] for clip in clips if clip["value"] is not None]
+    if not values:
+        reason = f"none of its clips was scored: {clips[0]['reason']}"
+        return Record.unscored(reason, clips=clips, **evidence)
+    mean = math.fsum(values) / len(values)
+    return Record.scored(mean, weight=len(values), clips=clips, **evidence)
+
+
+def _joined_timeline(clips: Mapping[Clip, Record]) -> dict[str, Any]:
+    """The clips' own timelines, in the source's frames. Where two overlap, the earlier wins."""
+    points: dict[int, float] = {}
+    for clip, record in clips.items():
+        own = record.evidence.get("timeline", timeline([], []))
+        for frame, value in zip(own["frames"], own["values"], strict=True):
+            points.setdefault(clip.frames.start + frame, value)
+    frames = sorted(points)
+    return {"timeline": timeline(frames, [points[frame] for frame in frames])} if points else {}
