@@ -18,6 +18,10 @@ HEADER_WITHIN = 50
 _DELIMITERS = (",", ";", "\t", "|", "\x1f")
 
 
+class UnknownColumns(InputError):
+    """A table has none of the columns that the caller knows."""
+
+
 class Line(NamedTuple):
     """A row's cells and its place in the file."""
 
@@ -51,11 +55,11 @@ class Columns:
         keys = {self.key(cell) for cell in cells[:MAX_COLUMNS]} - {""}
         return len(keys.intersection(self.known)), len(keys)
 
-    def not_found(self, name: str, first: Iterable[Any]) -> InputError:
+    def not_found(self, name: str, first: Iterable[Any]) -> UnknownColumns:
         """The error for a table that has none of the known columns."""
         wanted = ", ".join(self.known[:8]) + (", ..." if len(self.known) > 8 else "")
         found = quote(", ".join(str(cell) for cell in first if cell not in (None, "")))
-        return InputError(
+        return UnknownColumns(
             f"{name}: no header names a known column ({wanted}); the file starts with {found}. "
             "Is it the right file?"
         )

@@ -32,7 +32,8 @@ def make_scorecard(
     scorecard = {
         "schema_version": "worldfoundry-scorecard",
         "format_version": FORMAT_VERSION,
-        "benchmark": {"benchmark_id": benchmark, "name": name},
+        # WorldFoundry's command lines put their own id in `benchmark_id`.
+        "benchmark": {"id": benchmark, "benchmark_id": benchmark, "name": name},
         "run": {"status": status, "error": findings.stopped},
         "metrics": {
             "order": list(entries),
