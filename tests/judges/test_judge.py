@@ -182,7 +182,7 @@ def test_mixed_models_and_dropped_frames_are_warned_of(server, tmp_path):
     assert "context size" in warnings_about([Reply("Yes", "complete", "m", 4096)] * 2)[0]
 
 
-@pytest.mark.parametrize("name", [None, "", "gpt-4o", "openai:", "bard:x"])
+@pytest.mark.parametrize("name", ["", "gpt-4o", "openai:", "bard:x"])
 def test_a_wrong_judge_name_says_how_to_give_one(name):
     with pytest.raises(UsageError, match="--judge PROVIDER:MODEL"):
         JudgeSpec.parse(name)

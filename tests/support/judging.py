@@ -1,6 +1,9 @@
 """Fixtures and makers shared by the tests that involve a judge."""
 
+import base64
 import io
+import json
+import zlib
 
 import numpy as np
 import pytest
@@ -11,7 +14,9 @@ from reelscore.judges.messages import Footage, Picture, Request
 from reelscore.judges.provider import JudgeSpec
 from reelscore.judges.reading import read_verdict
 from reelscore.judges.store import ReplyStore
+from support.command import reelscore
 from support.judge_server import JudgeServer
+from support.videos import moving, write_video
 
 
 @pytest.fixture
@@ -50,3 +55,40 @@ def yes_or_no(text="Is it red?", footage=None):
 
 def answers(judge, *questions):
     return judge.ask(questions or [yes_or_no()], list).result(timeout=60)
+
+
+def videos_named(folder, *names, count=8):
+    """A different small video under each name."""
+    for name in names:
+        write_video(folder / name, moving(count, seed=zlib.crc32(name.encode())))
+    return folder
+
+
+def run_judged(benchmark, videos, *flags, judge="openai:judge"):
+    """`reelscore run`, into the folder `run` beside the videos. `.json` is the scorecard."""
+    out = videos.parent / "run"
+    return reelscore(
+        "run", benchmark, videos, "--judge", judge, "--output-dir", out, "--json", *flags
+    )
+
+
+def calls_to_come(benchmark, videos, *flags, judge="openai:judge"):
+    checked = reelscore("check", benchmark, videos, "--judge", judge, "--json", *flags)
+    return checked.json["notes"]["judge_calls"]
+
+
+def metric_fields(result, name="normalized_score"):
+    return {key: entry.get(name) for key, entry in result.json["metrics"]["per_metric"].items()}
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def pixels_of(image):
+    """An image of a `Call`, as an array."""
+    return np.asarray(Image.open(io.BytesIO(base64.urlsafe_b64decode(image))))
+
+
+def sees_blank(call):
+    return all(pixels_of(image).max() == 0 for image in call.images[-1:])

@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
 from typing import Any
@@ -111,13 +111,11 @@ class Client(Provider):
             file = self._client.files.get(name=file.name or "")
         return file
 
-    def release(self, footage: Footage) -> None:
-        with self._lock:
-            uploading = self._uploading[footage.id]
-        with uploading:
-            file = self._uploads.pop(footage.id, None)
-        if file is None:
-            return
+    def release(self, footage: Footage) -> Callable[[], None] | None:
+        file = self._uploads.pop(footage.id, None)
+        return None if file is None else lambda: self._delete(file)
+
+    def _delete(self, file: types.File) -> None:
         for tries in range(1, _DELETE_TRIES + 1):
             try:
                 with _as_faults():
@@ -180,7 +178,9 @@ def _fault(error: errors.APIError) -> faults.Fault:
     # A wrong key is a 400 here.
     if "API_KEY_INVALID" in str(notes) or (error.code == 400 and "API key" in detail):
         return faults.bad_key(detail)
-    if error.status == "FAILED_PRECONDITION" and "File" not in detail:
+    if error.code in (400, 403, 404) and "File" in detail:  # one upload, not the account
+        return faults.Rejected(detail)
+    if error.status == "FAILED_PRECONDITION":
         return faults.Fatal(f"the account may not use this API ({detail})")
     # A daily quota suggests a short wait too, which would never help.
     if error.code == 429 and any("PerDay" in str(note.get("violations")) for note in notes):

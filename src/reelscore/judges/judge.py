@@ -69,6 +69,7 @@ class Judge:
     def __init__(self, spec: JudgeSpec, store: ReplyStore, limits: Limits | None = None) -> None:
         self.spec = spec
         self.limits = limits or Limits()
+        self.identity = store.judge
         self._store = store
         workers = 1 if spec.is_local else self.limits.concurrency
         self._throttle = Throttle(workers, self.limits.max_calls)
@@ -146,8 +147,9 @@ class Judge:
             with self._state:
                 self._holds[item.id] -= 1
                 unused = not self._holds[item.id]
-            if unused and self._provider is not None:
-                self._provider.release(item)
+                clean_up = self._provider.release(item) if unused and self._provider else None
+            if clean_up:
+                clean_up()
 
     def _attempts(self, question: Question[Any]) -> Iterator[Request]:
         for attempt in range(self.limits.attempts):

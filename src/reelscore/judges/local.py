@@ -181,9 +181,10 @@ class Client(Provider):
 
 def _load(spec: JudgeSpec) -> tuple[Any, Any]:
     folder = folder_of(spec.model)
-    device = spec.device
+    device = spec.device.partition(",")[0]
     if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
+        other = "mps" if torch.backends.mps.is_available() else "cpu"
+        device = "cuda" if torch.cuda.is_available() else other
     try:
         processor = transformers.AutoProcessor.from_pretrained(folder, trust_remote_code=False)
         model, report = transformers.AutoModelForImageTextToText.from_pretrained(
@@ -199,8 +200,8 @@ def _load(spec: JudgeSpec) -> tuple[Any, Any]:
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise faults.Fatal(
-            f"it cannot be loaded ({cause}). Give a vision-language model that transformers "
-            "supports, with safetensors weights"
+            f"it cannot be loaded on {device} ({cause}). Give a vision-language model that "
+            "transformers supports, with safetensors weights"
         ) from error
 
 

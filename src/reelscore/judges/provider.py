@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,8 +31,12 @@ class Provider:
     def send(self, request: Request) -> Reply:
         raise NotImplementedError
 
-    def release(self, footage: Footage) -> None:
-        """No more questions are waiting on this video: free what was made for it."""
+    def release(self, footage: Footage) -> Callable[[], None] | None:
+        """Forget what was made for a video that no question waits on.
+
+        It must be quick, as no question can be put meanwhile; it returns any slow clean-up.
+        """
+        return None
 
     def close(self) -> None:
         """Free connections and memory."""
@@ -53,15 +58,13 @@ class JudgeSpec:
     @classmethod
     def parse(
         cls,
-        name: str | None,
+        name: str,
         *,
         base_url: str | None = None,
         api_key: str | None = None,
         **rest: Any,
     ) -> JudgeSpec:
         """Read `PROVIDER:MODEL`; the key and base URL default to the provider's variables."""
-        if not name:
-            raise UsageError(f"This benchmark needs a judge. {_HOW}")
         provider, _, model = name.partition(":")
         provider, model = provider.strip().lower(), model.strip()
         if provider not in PROVIDERS or not model:
@@ -97,6 +100,8 @@ class JudgeSpec:
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
 
     def require_key(self) -> None:
+        if not self.provider:
+            raise UsageError(f"This benchmark needs a judge. {_HOW}")
         if self.is_local:
             return
         variable = HOSTED[self.provider][0][0]

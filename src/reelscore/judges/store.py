@@ -18,14 +18,14 @@ class ReplyStore:
 
     def __init__(self, folder: Path, judge: Mapping[str, object], *, reuse: bool = True) -> None:
         self.folder = folder
-        self._judge = dict(judge)
+        self.judge = dict(judge)
         self._reuse = reuse
         self._new: set[str] = set()
 
     def key(self, request: Request) -> str:
         parts = [part if isinstance(part, str) else {"media": part.id} for part in request.parts]
         settings = [request.wants_json, request.brief, request.repeat, request.attempt]
-        return value_sha256([self._judge, parts, settings])
+        return value_sha256([self.judge, parts, settings])
 
     def get(self, key: str) -> Reply | None:
         if not self._reuse and key not in self._new:
@@ -38,7 +38,7 @@ class ReplyStore:
 
     def put(self, key: str, request: Request, reply: Reply) -> None:
         entry = {
-            "judge": self._judge,
+            "judge": self.judge,
             "prompt": [part for part in request.parts if isinstance(part, str)],
             "reply": dataclasses.asdict(reply),
         }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from reelscore.judges.messages import Footage, Picture, Reply, Request
 
@@ -28,7 +29,7 @@ def tokens_needed(request: Request, video_fps: float | None) -> int:
     return int(total)
 
 
-def usage_of(replies: Sequence[Reply]) -> dict[str, object]:
+def usage_of(replies: Sequence[Reply]) -> dict[str, Any]:
     """Totals for the scorecard, over stored and new replies alike."""
     return {
         "answered_by": _models(replies),

@@ -25,7 +25,7 @@ SHEET = suite_file(
     "MIT",
 )
 
-_ID = ("unique_id", "vid", "id", "video_id")
+_ID = ("unique_id", "vid", "id", "video_id", "video")
 _PROMPT = ("prompts", "prompt")
 _PHENOMENON = ("expected_phenomenon", "phenomenon")
 _FIELD = ("field", "fields")

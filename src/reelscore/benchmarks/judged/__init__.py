@@ -1,0 +1,1 @@
+"""What the benchmarks with a judge have in common."""

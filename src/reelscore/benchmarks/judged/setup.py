@@ -1,0 +1,93 @@
+"""From a request's options to a judge, and to what it is shown."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from reelscore.assets.digest import value_sha256
+from reelscore.assets.home import home
+from reelscore.benchmarks.base import Request
+from reelscore.benchmarks.judged.options import JudgeOptions
+from reelscore.errors import UsageError
+from reelscore.judges.judge import Judge, Limits
+from reelscore.judges.local_files import folder_of
+from reelscore.judges.provider import JudgeSpec
+from reelscore.judges.store import ReplyStore
+from reelscore.judges.templates import Template
+from reelscore.metrics.judged.viewing import Viewing
+
+FRAMES = 24
+#: The size at which VideoVerse's reference shows frames to a local model.
+SMALL_FRAME = 360 * 420
+_MOST_GEMINI_FPS = 24
+
+
+def make_judge(request: Request) -> Judge:
+    """It connects at its first call. With no `--judge` it is a stand-in that lets `check` count."""
+    options: JudgeOptions = request.options
+    spec = JudgeSpec("", "")
+    if options.judge:
+        spec = JudgeSpec.parse(
+            options.judge,
+            base_url=options.judge_base_url,
+            timeout=options.judge_timeout,
+            max_tokens=options.judge_max_tokens,
+            video_fps=options.judge_fps,
+            device=request.device,
+        )
+    if spec.takes_files and (options.judge_fps or 0) > _MOST_GEMINI_FPS:
+        raise UsageError(
+            f"Gemini samples at most {_MOST_GEMINI_FPS} frames a second. Lower --judge-fps."
+        )
+    limits = Limits(
+        options.concurrency, options.max_calls, options.judge_attempts, options.judge_retries
+    )
+    return Judge(spec, ReplyStore(home() / "replies", spec.identity(), reuse=request.cache), limits)
+
+
+def make_viewing(options: JudgeOptions, spec: JudgeSpec, default: Viewing) -> Viewing:
+    """The benchmark's default as the options change it. What does not apply is left at that."""
+    if options.key_frames:
+        if options.judge_fps:
+            raise UsageError("--key-frames and --judge-fps each choose the frames. Drop one.")
+        return Viewing(options.max_frames or FRAMES, None, default.max_pixels, key_frames=True)
+    return replace(
+        default,
+        max_frames=options.max_frames or default.max_frames,
+        fps=options.judge_fps or default.fps,
+        as_file=spec.takes_files,
+    )
+
+
+def protocol_of(
+    options: JudgeOptions, judge: Judge, viewing: Viewing, templates: Mapping[str, Template]
+) -> dict[str, Any]:
+    """All that two runs must share to compare, and so no address or path of a file."""
+    shown = {"video": "file", "fps": viewing.fps}
+    if not viewing.as_file:
+        shown = {"video": "frames"} | asdict(viewing)
+        del shown["as_file"], shown["base_url"]
+    return {
+        "judge": {name: value for name, value in judge.identity.items() if name != "endpoint"},
+        "template_sha256": value_sha256({name: t.text for name, t in templates.items()}),
+        "settings": shown | {"repeats": options.repeats, "attempts": options.judge_attempts},
+    }
+
+
+def departures(request: Request) -> list[str]:
+    """The options in use that leave the benchmark's plain protocol."""
+    options: JudgeOptions = request.options
+    used = {
+        "--limit leaves prompts out": request.limit,
+        "--judge-template changes the questions": options.judge_template,
+        "--key-frames changes what the judge sees": options.key_frames,
+        "--repeats combines several answers": options.repeats > 1,
+    }
+    return [reason for reason, value in used.items() if value]
+
+
+def download_judge(request: Request) -> list[Path]:
+    """The folder of a local judge, which lives in the Hugging Face cache."""
+    spec = JudgeSpec.parse(request.options.judge) if request.options.judge else None
+    return [folder_of(spec.model)] if spec and spec.is_local else []

@@ -1,0 +1,217 @@
+"""The `videoscience` benchmark."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from reelscore.assets.asset import Asset
+from reelscore.assets.digest import file_sha256, value_sha256
+from reelscore.benchmarks.base import Benchmark, Done, Plan, Request, Task
+from reelscore.benchmarks.judged import setup
+from reelscore.benchmarks.judged.plan import JudgedPlan
+from reelscore.benchmarks.matching import unexpected
+from reelscore.benchmarks.vbench.dimensions import weights_of
+from reelscore.benchmarks.videoscience import scoring, upstream
+from reelscore.benchmarks.videoscience.options import Options
+from reelscore.benchmarks.videoscience.samples import image_of, samples_of, without_reference
+from reelscore.benchmarks.videoscience.suite import (
+    SHEET,
+    SUITE,
+    Experiment,
+    Table,
+    is_sheet,
+    read_experiments,
+)
+from reelscore.errors import UsageError
+from reelscore.inputs.sample import Sample
+from reelscore.judges.judge import Question
+from reelscore.judges.messages import Reply
+from reelscore.judges.templates import read_templates
+from reelscore.metrics import evidence
+from reelscore.metrics.judged.base import JUDGED
+from reelscore.metrics.judged.checklists import Checklists, file_name
+from reelscore.metrics.judged.criteria import AVERAGE
+from reelscore.metrics.judged.ratings import Ratings
+from reelscore.metrics.judged.viewing import Viewing
+from reelscore.results.findings import Findings
+from reelscore.results.rows import Row
+
+
+class VideoScience(Benchmark):
+    id = "videoscience"
+    name = "VideoScience-Bench"
+    scoring = scoring.SCORING
+
+    def plan(self, request: Request) -> Plan:
+        options: Options = request.options
+        if request.videos is None or (request.custom and not _table_path(request)):
+            raise UsageError(
+                "videoscience needs each video's prompt and expected phenomenon. "
+                "Give a table of them with --experiments."
+            )
+        table, chosen = _experiments(request)
+        warnings: list[str] = []
+        whole = samples_of(request, table, warnings)
+        samples = [sample for experiment in chosen for sample in whole[experiment.id]]
+        if options.reference_videos:
+            warnings += without_reference(samples)
+        if table.incomplete:
+            warnings.append(
+                f"Rows left out for want of an id, a prompt or a phenomenon: "
+                f"{len(table.incomplete)}, the first at {table.incomplete[0]}."
+            )
+        metric = _metric(request, samples)
+        metrics = (metric, replace(metric, blind=True)) if options.blind_control else (metric,)
+        spec = metric.judge.spec
+        return _Plan(
+            [Task(sample, metrics) for sample in samples],
+            replace(_findings(request, table, metric), warnings=warnings),
+            unexpected(request.videos, [sample for runs in whole.values() for sample in runs]),
+            judge=metric.judge,
+            scoring=self.scoring,
+            dimensions=request.dimensions,
+            checklists=metric.checklists,
+            header={
+                "provider": spec.provider,
+                "model": spec.model,
+                "experiments_csv": str(table.path),
+                "generated_video_dir": str(request.videos),
+            },
+        )
+
+    def prompts(self, request: Request) -> list[dict[str, Any]]:
+        table, chosen = _experiments(request)
+        rows = []
+        for experiment in chosen:
+            row = {"id": experiment.id, "video": experiment.file_name, "prompt": experiment.prompt}
+            image = image_of(experiment, table, request.options.images)
+            rows.append(row | ({"image": str(image.absolute())} if image else {}))
+        return rows
+
+    def assets(self, request: Request) -> list[Asset]:
+        path = _table_path(request)
+        tables = [SHEET] if is_sheet(path) else [] if path else [SUITE]
+        if path is None and request.videos is None:
+            tables.append(SHEET)  # `fetch` brings it too, for a later offline run
+        modules = evidence.EVIDENCE if request.options.evidence else ()
+        return [*tables, *weights_of(modules, request.profile)]
+
+    def download_more(self, request: Request) -> list[Path]:
+        return setup.download_judge(request)
+
+
+BENCHMARK = VideoScience()
+
+
+def _table_path(request: Request) -> Path | None:
+    options: Options = request.options
+    if options.experiments or request.custom:
+        return options.experiments or request.manifest
+    # Only the authors' sheet says who wrote a row and whether it is ready.
+    return Path(SHEET.name) if options.ready_only or options.authors else None
+
+
+def _experiments(request: Request) -> tuple[Table, list[Experiment]]:
+    options: Options = request.options
+    table = read_experiments(_table_path(request))
+    authors = [name.strip() for name in (options.authors or "").split(",") if name.strip()]
+    return table, table.select(options.ready_only, authors, request.limit)
+
+
+def _metric(request: Request, samples: Sequence[Sample]) -> Ratings:
+    options: Options = request.options
+    templates = read_templates(Path(__file__).parent / "templates", options.judge_template)
+    judge, checklists = setup.make_judge(request), None
+    if not options.checklist:
+        del templates["write_checklist"]
+    if options.checklist or options.checklists:
+        checklists = Checklists(
+            samples, judge, templates.get("write_checklist"), options.checklists
+        )
+    else:
+        del templates["with_checklist"]
+    default = Viewing(setup.FRAMES, max_pixels=setup.SMALL_FRAME if judge.spec.is_local else None)
+    return Ratings(
+        judge=judge,
+        templates=templates,
+        viewing=setup.make_viewing(options, judge.spec, default),
+        repeats=options.repeats,
+        checklists=checklists,
+        with_evidence=options.evidence,
+    )
+
+
+def _findings(request: Request, table: Table, metric: Ratings) -> Findings:
+    options: Options = request.options
+    protocol = setup.protocol_of(options, metric.judge, metric.viewing, metric.templates)
+    protocol["suite_sha256"] = file_sha256(table.path)
+    protocol["settings"] |= {
+        "checklist": metric.checklists is not None,
+        "evidence": options.evidence,
+        "reference_videos": options.reference_videos is not None,
+    }
+    reasons = setup.departures(request)
+    if protocol["suite_sha256"] != SUITE.sha256:
+        reasons.append("the experiments are not the 160-prompt suite")
+    if options.evidence and request.profile != "official":
+        reasons.append(f"the evidence comes from the {request.profile} profile")
+    return Findings(protocol=protocol, reasons=reasons)
+
+
+@dataclass(kw_only=True)
+class _Plan(JudgedPlan):
+    checklists: Checklists | None
+    header: Mapping[str, str]
+
+    def questions_to_come(self, pending: Sequence[Task]) -> Iterator[Question[Any]]:
+        yield from super().questions_to_come(pending)
+        if self.checklists:
+            yield from self.checklists.questions_to_come()
+
+    def other_replies(self) -> list[Reply]:
+        asked = self.checklists.asked.values() if self.checklists else ()
+        return [reply for answer in asked for reply in answer.replies]
+
+    def rows_under(self, done: Done, metric: str) -> list[Row]:
+        sample, record = done.task.sample, done.records[metric]
+        more = {
+            key: record.evidence[key]
+            for key in ("visual", "frame_seconds")
+            if key in record.evidence
+        }
+        if self.checklists and (checklist := self.checklists.of(sample)):
+            more["checklist"] = checklist
+        if record.status == "scored":
+            scores = upstream.unit_scores(record)
+            return scoring.rows_of(sample, scores, record.evidence["explanations"], **more)
+        if record.status == "unscored":
+            question = {"kind": "rating", "question": scoring.NAMES[AVERAGE], "answer": None}
+            more["questions"] = [question | {"reason": record.evidence["text"]}]
+        return scoring.rows_of(sample, record, **more)
+
+    def conclude(self, done: Sequence[Done]) -> Findings:
+        findings = super().conclude(done)
+        scoring.describe(findings)
+        findings.files |= upstream.result_files(done, self.header, self.checklists)
+        findings.warnings += evidence.failures(one.records for one in done)
+        asked = [one for one in done if "log" in one.records[JUDGED].evidence]
+        if unanswered := sum(one.records[JUDGED].status == "unscored" for one in asked):
+            findings.warnings.append(
+                f"Unanswered: the judge gave no usable rating for {unanswered} of {len(asked)} "
+                "videos. The means leave them out."
+            )
+            findings.reasons.append(f"{unanswered} videos have no rating")
+        if self.checklists:
+            self._add_checklists(self.checklists, [one.task.sample for one in asked])
+        return findings
+
+    def _add_checklists(self, checklists: Checklists, samples: Sequence[Sample]) -> None:
+        self.findings.protocol["checklists_sha256"] = value_sha256(checklists.found)
+        for key, checklist in checklists.found.items():
+            self.findings.files[f"checklists/{file_name(key)}"] = checklist
+        if lacking := [sample.id for sample in samples if checklists.of(sample) is None]:
+            self.findings.warnings.append(
+                f"{len(lacking)} of {len(samples)} videos were judged without a checklist, such as "
+                f"{lacking[0]}: none was given, or the judge wrote none that can be read."
+            )

@@ -1,0 +1,150 @@
+"""A metric that shows a judge one video and asks it questions."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from reelscore.inputs.sample import Sample
+from reelscore.judges.judge import Answer, Judge, Question
+from reelscore.judges.messages import Footage
+from reelscore.judges.templates import Template
+from reelscore.metrics.base import Context, Fold, Gather, Metric, Outcome
+from reelscore.metrics.judged.blank import blank_footage
+from reelscore.metrics.judged.viewing import Viewing
+from reelscore.results.rows import Record
+
+T = TypeVar("T")
+H = TypeVar("H", bound=Hashable)
+
+JUDGED, BLIND = "judged", "blind_control"
+
+
+@dataclass(frozen=True)
+class Item(Generic[T]):
+    """A question, with its `kind` for the log of replies."""
+
+    kind: str
+    question: Question[T]
+
+
+@dataclass(frozen=True)
+class Answered(Generic[T]):
+    """An item's answers, one for each repeat."""
+
+    item: Item[T]
+    answers: Sequence[Answer[T]]
+
+    @property
+    def values(self) -> list[T]:
+        return [answer.value for answer in self.answers if answer.value is not None]
+
+    @property
+    def failure(self) -> str | None:
+        causes = (answer.failure for answer in self.answers if answer.failure)
+        return next((f"the judge call failed: {cause}" for cause in causes), None)
+
+    def text_behind(self, value: T | None) -> str:
+        """The reply that gave this value, or else the last one."""
+        answer = next((a for a in self.answers if a.value == value), self.answers[0])
+        return answer.replies[-1].text if answer.replies else ""
+
+    def log(self) -> list[dict[str, Any]]:
+        texts = [part for part in self.item.question.request.parts if isinstance(part, str)]
+        asked = {"kind": self.item.kind, "prompt": "\n".join(texts)}
+        return [
+            asked | {"repeat": repeat, "attempt": attempt, "reply": asdict(reply)}
+            for repeat, answer in enumerate(self.answers, start=1)
+            for attempt, reply in enumerate(answer.replies, start=1)
+        ]
+
+
+def majority(values: Sequence[H]) -> H | None:
+    """The commonest value. A tie goes to the earliest, which favours neither side."""
+    return Counter(values).most_common(1)[0][0] if values else None
+
+
+def agreement(repeated: Sequence[Sequence[object]]) -> dict[str, int]:
+    """Of the pairs of answers to one question, how many are equal."""
+    pairs = [first == second for values in repeated for first, second in combinations(values, 2)]
+    return {"equal": sum(pairs), "pairs": len(pairs)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Metric):
+    """Its record's evidence has every reply under `log`, and the judge's own `agreement`."""
+
+    judge: Judge = field(compare=False)
+    templates: Mapping[str, Template] = field(compare=False)
+    viewing: Viewing
+    repeats: int = 1
+    #: Ask about a blank video in place of the real one.
+    blind: bool = False
+
+    @property
+    def id(self) -> str:
+        return BLIND if self.blind else JUDGED
+
+    @property
+    def needs(self) -> tuple[Metric, ...]:
+        selector = None if self.blind else self.viewing.selector
+        return (selector,) if selector else ()
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {
+            "judge": self.judge.identity,
+            "attempts": self.judge.limits.attempts,
+            "templates": {name: template.text for name, template in self.templates.items()},
+            "viewing": asdict(self.viewing),
+        }
+
+    @abstractmethod
+    def items(self, sample: Sample, footage: Footage, context: Context | None) -> list[Item[Any]]:
+        """What to ask. Without a context, the calls are only being counted."""
+
+    @abstractmethod
+    def conclusion(self, context: Context) -> Callable[[Sequence[Answered[Any]]], Record]:
+        """How answers become the record. It runs later, and must not hold the context's frames."""
+
+    def start(self, context: Context) -> Fold:
+        if self.blind:
+            return Gather([0], lambda _: self._ask(context, blank_footage(self.viewing)))
+        return self.viewing.watch(context, lambda footage: self._ask(context, footage))
+
+    def questions_to_come(self, sample: Sample) -> list[Question[Any]]:
+        """The questions on a video, as far as they are known without decoding it."""
+        assert isinstance(sample.source, Path)
+        if self.blind:
+            return self._repeated(self.items(sample, blank_footage(self.viewing), None))
+        footage = self.viewing.outline(sample.source, sample.video)
+        return self._repeated(self.items(sample, footage, None))
+
+    def _repeated(self, items: Sequence[Item[Any]]) -> list[Question[Any]]:
+        return [
+            replace(item.question, request=replace(item.question.request, repeat=repeat))
+            for item in items
+            for repeat in range(self.repeats)
+        ]
+
+    def _ask(self, context: Context, footage: Footage) -> Outcome:
+        items, conclude = self.items(context.sample, footage, context), self.conclusion(context)
+
+        def record(answers: list[Answer[Any]]) -> Record:
+            answered = [
+                Answered(item, answers[at * self.repeats : (at + 1) * self.repeats])
+                for at, item in enumerate(items)
+            ]
+            found = conclude(answered)
+            evidence = {
+                **found.evidence,
+                "log": [entry for one in answered for entry in one.log()],
+                "frame_seconds": [round(frame.seconds, 3) for frame in footage.frames],
+            }
+            if failure := next((one.failure for one in answered if one.failure), None):
+                return Record("failed", reason=failure, evidence=evidence)
+            return replace(found, evidence=evidence)
+
+        return self.judge.ask(self._repeated(items), record)

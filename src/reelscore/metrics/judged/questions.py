@@ -1,0 +1,125 @@
+"""VideoVerse's questions: the order of events, and checks that are answered yes or no."""
+
+import random
+import re
+import string
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reelscore.inputs.sample import Sample
+from reelscore.judges.judge import Question
+from reelscore.judges.messages import Footage, Request
+from reelscore.judges.reading import is_doubtful, read_verdict
+from reelscore.metrics.base import Context
+from reelscore.metrics.judged.base import Answered, Item, Judged, agreement, majority
+from reelscore.results.rows import Record
+
+LETTERS = string.ascii_uppercase
+_OUTPUT = re.compile(r"<output>(.*?)</output>", re.DOTALL)
+
+
+def read_order(text: str) -> str | None:
+    """The capitals in the first pair of tags. Empty tags say that no event occurs."""
+    match = _OUTPUT.search(text)
+    if match is None or is_doubtful(match[1]):
+        return None
+    letters = "".join(re.findall("[A-Z]", match[1]))
+    return None if not letters and is_doubtful(text) else letters
+
+
+def shown_order(prompt_id: str, count: int, seed: int | None) -> list[int]:
+    """The true place of the event that is shown as A, as B, and so on."""
+    if seed is None:
+        return list(range(count))
+    # Only `random()` is promised to give the same numbers in every version of Python.
+    generator = random.Random(f"{seed}:{prompt_id}")
+    return sorted(range(count), key=lambda _: generator.random())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions(Judged):
+    """Reads the targets `events`, in true order, and `checks`, each a list of texts to ask.
+
+    A check has its own question, or with `split` its sub-questions, or none if it is left out.
+    The evidence has the reply fields of `eval_res.json` under `events` and `checks`.
+    """
+
+    shuffle_seed: int | None = None
+
+    def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        name = sample.video if self.viewing.base_url else None
+        return {**sample.targets, "order": self._order(sample), "name": name}
+
+    def items(self, sample: Sample, footage: Footage, context: Context | None) -> list[Item[Any]]:
+        def item(kind: str, text: str, read: Callable[[str], Any]) -> Item[Any]:
+            return Item(kind, Question(Request((footage, text), brief=True), read))
+
+        items = []
+        if events := sample.targets["events"]:
+            shown = zip(LETTERS, self._order(sample), strict=False)
+            lines = "\n".join(f"{letter}: {events[place]}" for letter, place in shown)
+            items.append(
+                item("event_order", self.templates["events"].fill(events=lines), read_order)
+            )
+        for check in sample.targets["checks"]:
+            kind = "sub_question" if check["split"] else "verification_check"
+            texts = (self.templates["check"].fill(question=text) for text in check["texts"])
+            items += [item(kind, text, read_verdict) for text in texts]
+        return items
+
+    def conclusion(self, context: Context) -> Callable[[Sequence[Answered[Any]]], Record]:
+        sample = context.sample
+
+        def conclude(answered: Sequence[Answered[Any]]) -> Record:
+            rest = iter(answered)
+            events = self._events(sample, next(rest)) if sample.targets["events"] else {}
+            checks = [_check(check, rest) for check in sample.targets["checks"]]
+            repeated = [one.values for one in answered]
+            # The benchmark gives the points; this value is only the share that was answered.
+            share = sum(map(bool, repeated)) / max(len(repeated), 1)
+            return Record.scored(share, events=events, checks=checks, agreement=agreement(repeated))
+
+        return conclude
+
+    def _order(self, sample: Sample) -> list[int]:
+        return shown_order(sample.id, len(sample.targets["events"]), self.shuffle_seed)
+
+    def _events(self, sample: Sample, answered: Answered[str]) -> dict[str, Any]:
+        order = self._order(sample)
+        true_letters = "".join(LETTERS[place] for place in order)
+        shown = majority(answered.values)
+        fields = _behind(answered, shown)
+        if self.shuffle_seed is not None:
+            fields["shown_order"] = true_letters
+        if shown is None or answered.failure:
+            return fields
+        letters = shown.translate(str.maketrans(LETTERS[: len(order)], true_letters))
+        return fields | {
+            "overall_event_res": ",".join(letters),
+            "overall_event_processed_res": letters,
+        }
+
+
+def _check(check: Mapping[str, Any], rest: Iterator[Answered[Any]]) -> dict[str, Any]:
+    results = [{"question": text} | _verdict(next(rest)) for text in check["texts"]]
+    if not check["split"]:
+        return results[0] if results else {}
+    answers = {result["res"] for result in results}
+    # An unanswered step is not a no: without a real one, the check is unanswered.
+    verdict = "no" if "no" in answers else "wrong" if "wrong" in answers else "yes"
+    errors = [{"error": result["error"]} for result in results if "error" in result]
+    fields = {"sub_question_results": results, "all_sub_questions_yes": verdict == "yes"}
+    return fields | {"res": verdict} | next(iter(errors), {})
+
+
+def _verdict(answered: Answered[str]) -> dict[str, Any]:
+    verdict = None if answered.failure else majority(answered.values)
+    return {"res": verdict or "wrong"} | _behind(answered, verdict)
+
+
+def _behind(answered: Answered[str], value: str | None) -> dict[str, Any]:
+    if answered.failure:
+        return {"error": answered.failure}
+    votes = {"votes": [a.value for a in answered.answers]} if len(answered.answers) > 1 else {}
+    return {"reply": answered.text_behind(value)} | votes

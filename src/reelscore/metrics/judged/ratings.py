@@ -1,0 +1,141 @@
+"""VideoScience's one question: five ratings of a video, as JSON."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
+
+from reelscore.errors import InputError, ReelscoreError, VideoError
+from reelscore.inputs.images import read_image
+from reelscore.inputs.sample import Sample
+from reelscore.inputs.values import to_key
+from reelscore.judges.judge import Question
+from reelscore.judges.messages import Footage, Part, Request
+from reelscore.judges.reading import json_objects
+from reelscore.metrics import evidence
+from reelscore.metrics.base import Context, Metric
+from reelscore.metrics.judged.base import Answered, Item, Judged, agreement
+from reelscore.metrics.judged.checklists import Checklists, as_bullets
+from reelscore.metrics.judged.criteria import ALIASES, HIGHEST, LOWEST, WEIGHTS, to_unit, weighted
+from reelscore.results.rows import Record
+
+
+@dataclass(frozen=True)
+class Rating:
+    #: From 1 to 4, by metric id.
+    scores: dict[str, float]
+    explanations: Any
+    evidence: Any
+
+
+def read_rating(text: str) -> Rating | None:
+    """None unless all five ratings are there and on the scale."""
+    for reply in json_objects(text):
+        given = reply.get("scores") or reply.get("rubric") or reply
+        if not isinstance(given, dict):
+            continue
+        scores = {
+            ALIASES[to_key(k)]: _on_scale(v) for k, v in given.items() if to_key(k) in ALIASES
+        }
+        sound = {key: value for key, value in scores.items() if value is not None}
+        if sound.keys() == WEIGHTS.keys():
+            return Rating(sound, reply.get("explanations"), reply.get("evidence"))
+        if scores:
+            return None  # its last word is at fault; an earlier draft does not stand in
+    return None
+
+
+def _on_scale(value: Any) -> float | None:
+    if isinstance(value, dict):
+        value = value.get("score", value.get("rating"))
+    try:
+        rating = float(str(value).removesuffix(f"/{HIGHEST}"))
+    except ValueError:
+        return None
+    return rating if LOWEST <= rating <= HIGHEST else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ratings(Judged):
+    """Reads the prompt, the image, and the targets `phenomenon` and, if given, `reference`."""
+
+    checklists: Checklists | None = field(default=None, compare=False)
+    with_evidence: bool = False
+
+    @property
+    def needs(self) -> tuple[Metric, ...]:
+        return super().needs + (evidence.EVIDENCE if self._hinted else ())
+
+    @property
+    def _hinted(self) -> bool:
+        """Hints come from the real video, so the blind control gets none."""
+        return self.with_evidence and not self.blind
+
+    def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        return {
+            "prompt": sample.prompt,
+            "phenomenon": sample.targets["phenomenon"],
+            "image": sample.image,
+            "reference": sample.targets.get("reference"),
+            "checklist": self.checklists and self.checklists.of(sample),
+        }
+
+    def check(self, sample: Sample) -> Record | None:
+        if sample.image and not sample.image.is_file():
+            return Record.failed(f"its input image {sample.image} does not exist; see --images")
+        return None
+
+    def items(self, sample: Sample, footage: Footage, context: Context | None) -> list[Item[Any]]:
+        phenomenon = sample.targets["phenomenon"]
+        texts = [self.templates["rating"].fill(prompt=sample.prompt, phenomenon=phenomenon)]
+        if self.checklists and context:
+            self.checklists.write_lacking()
+            asked = self.checklists.asked.get(sample.targets["experiment"])
+            if asked and asked.failure:
+                raise ReelscoreError(f"the call for its checklist failed: {asked.failure}")
+        if self.checklists and (checklist := self.checklists.of(sample)):
+            texts.append(self.templates["with_checklist"].fill(checklist=as_bullets(checklist)))
+        if self._hinted:
+            # While counting calls, any text does that no stored request has.
+            texts.append(evidence.hints(context.records) if context else "hints to come")
+
+        parts: list[Part] = ["\n\n".join(text for text in texts if text) + "\n"]
+        if sample.image:
+            parts += ["\nThe image that the video was generated from, and should start with:\n"]
+            parts += [self.viewing.picture(read_image(sample.image))]
+        parts += ["\nThe generated video, which you are to rate:\n", footage]
+        if reference := sample.targets.get("reference"):
+            half = replace(
+                self.viewing, max_frames=max(1, self.viewing.max_frames // 2), key_frames=False
+            )
+            parts += ["\nA reference video of the real experiment, for comparison only:\n"]
+            try:
+                parts += [half.read(reference) if context else half.outline(reference)]
+            except VideoError as error:
+                raise InputError(f"the reference video {error}") from None
+        return [Item("rating", Question(Request(tuple(parts), wants_json=True), read_rating))]
+
+    def conclusion(self, context: Context) -> Callable[[Sequence[Answered[Any]]], Record]:
+        measured = {"visual": evidence.kept(context.records)} if self._hinted else {}
+        # A checklist that was written in this run was not yet in this record's cache key.
+        final = not (
+            self.checklists and context.sample.targets["experiment"] in self.checklists.asked
+        )
+        return lambda answered: replace(_record(answered[0], measured), final=final)
+
+
+def _record(answered: Answered[Rating], measured: Mapping[str, Any]) -> Record:
+    if not (ratings := answered.values):
+        text = answered.text_behind(None)
+        return Record.unscored("the judge gave no usable rating", text=text, **measured)
+    repeated = {key: [rating.scores[key] for rating in ratings] for key in WEIGHTS}
+    means = {key: fmean(values) for key, values in repeated.items()}
+    return Record.scored(
+        to_unit(weighted(means)),
+        ratings=means,
+        explanations=ratings[0].explanations,
+        observations=ratings[0].evidence,
+        text=answered.text_behind(ratings[0]),
+        agreement=agreement(list(repeated.values())),
+        **measured,
+    )

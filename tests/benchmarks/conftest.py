@@ -1,0 +1,1 @@
+from support.judging import server  # noqa: F401
