@@ -42,6 +42,10 @@ def fetch(benchmark: str, **arguments: Any) -> Fetched:
             fetched.files[asset] = obtain(asset)
         except AssetError as error:
             fetched.errors.append(str(error))
+    try:
+        fetched.advice += map(str, chosen.download_more(request))
+    except AssetError as error:
+        fetched.errors.append(str(error))
     if request.profile == "official" and any(
         asset.kind == "weights" and asset not in fetched.files for asset in chosen.assets(request)
     ):
@@ -76,7 +80,7 @@ def check(
             "missing": [task.sample.video for task in plan.tasks if task.sample.source is None],
             "unexpected": plan.unexpected,
             "unreadable": unreadable,
-            "dimensions": list(dict.fromkeys(m.id for task in present for m in task.metrics)),
+            "dimensions": plan.reported(),
             "left_out": plan.findings.left_out,
             "not_scorable": [
                 {"metric_id": metric, "reason": reason, "videos": count}

@@ -66,6 +66,11 @@ class Plan:
     #: True if the metrics hold connections, and so must run in this process.
     local: bool = False
 
+    def reported(self) -> list[str]:
+        """The metrics that the run will report, for `check`."""
+        present = (task for task in self.tasks if task.sample.source is not None)
+        return list(dict.fromkeys(metric.id for task in present for metric in task.metrics))
+
     def blockers(self) -> list[str]:
         """What would stop the run before any work, such as an absent API key."""
         return []
@@ -108,6 +113,10 @@ class Benchmark(ABC):
     @abstractmethod
     def assets(self, request: Request) -> list[Asset]:
         """The suites and weights that a run of this request would download."""
+
+    def download_more(self, request: Request) -> list[Path]:
+        """For `fetch`: download what is no Asset, such as a local judge, and say where it is."""
+        return []
 
     def advice(self, request: Request) -> list[str]:
         """What `fetch` and `check` should say of files that must be fetched by hand."""

@@ -1,0 +1,99 @@
+import os
+import socket
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.command import reelscore
+from support.probes import Brightness, run_metrics, starts
+
+from reelscore.engine.cluster import _share_out, ray_pool
+from reelscore.engine.executors import InProcess
+from reelscore.errors import UsageError
+from reelscore.networks.roles import Networks
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A real Ray of two nodes on 127.0.0.1, with one CPU each."""
+    from ray._private.node import Node
+    from ray.cluster_utils import Cluster
+
+    with pytest.MonkeyPatch.context() as patch:
+        # Even with the dashboard off Ray starts its process, which holds the usage reporter and
+        # its queries to cloud metadata addresses.
+        patch.setattr(Node, "start_api_server", lambda *_, **__: None)
+        patch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+        node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_dashboard": False}
+        started = Cluster()
+        try:
+            started.add_node(**node, no_monitor=True)
+            started.second = started.add_node(**node)
+            yield started
+        finally:
+            started.shutdown()
+
+
+def test_ray_gives_the_scores_of_one_process(cluster, clips, tmp_path, lite):
+    flags = ["--custom", "--profile", "lite", "--limit", 3, "--no-cache", "--json", "-o", tmp_path / "o"]
+    flags += ["--dimension", "subject_consistency,temporal_flickering,dynamic_degree"]
+    here, there = (
+        reelscore("run", "vbench", clips[0].parent, *flags, *more)
+        for more in ([], ["--ray", cluster.address])
+    )
+    assert there.status == 0, there.err
+    scores = here.json["metrics"]["leaderboard"]
+    assert len(scores) == 3
+    assert there.json["metrics"]["leaderboard"] == pytest.approx(scores, abs=1e-6)
+    assert there.json["protocol"] == here.json["protocol"]
+
+
+def test_a_killed_nodes_videos_go_to_the_other(cluster, clips, tmp_path):
+    calm = run_metrics(clips, [Brightness(str(tmp_path / "calm"))], lambda: InProcess(Networks("lite")))
+    marks = tmp_path / "marks"
+    metric = Brightness(str(marks), "*", "wait")
+    raylet = cluster.second.all_processes["raylet"][0].process.pid
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(
+            run_metrics, clips, [metric], lambda: ray_pool(cluster.address, None, "auto", "lite", "float32")
+        )
+        try:
+            deadline = time.monotonic() + 180
+            while not (held := list(marks.glob(f"*@*@{raylet}@*"))):
+                assert not run.done() and time.monotonic() < deadline
+                time.sleep(0.1)
+            cluster.remove_node(cluster.second, allow_graceful=False)
+        finally:
+            marks.mkdir(exist_ok=True)
+            (marks / "go").touch()
+    assert [row.value for row in run.result().rows] == [row.value for row in calm.rows]
+    assert starts(marks).count(held[0].name.split("@")[0]) == 2
+
+
+def test_no_cluster_at_the_address(clips, tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        flags = ["--custom", "--dimension", "temporal_flickering", "-o", tmp_path / "o"]
+        result = reelscore("run", "vbench", clips[0], *flags, "--ray", address)
+    assert result.status == 2
+    assert f"No Ray cluster answers at {address}" in result.err
+
+
+@pytest.mark.parametrize(
+    ("nodes", "workers", "device", "expected"),
+    [
+        ([{"CPU": 64, "GPU": 4}, {"CPU": 16, "GPU": 4}], None, "auto", (8, 4, 1)),
+        ([{"CPU": 8, "GPU": 1}], 2, "cuda", (2, 4, 0.5)),
+        ([{"CPU": 32, "GPU": 1}, {"CPU": 16}, {}], None, "cpu", (6, 8, 0)),
+        ([{"CPU": 2}], 5, "auto", (5, 1, 0)),
+    ],
+)
+def test_what_each_actor_asks_for(nodes, workers, device, expected):
+    assert _share_out(nodes, workers, device) == expected
+
+
+def test_cuda_on_a_cluster_without_gpus():
+    with pytest.raises(UsageError, match="has no GPU"):
+        _share_out([{"CPU": 8}], None, "cuda")
