@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support.videos import moving, read_video, write_video
 
 import reelscore
 from reelscore.errors import UsageError
 from reelscore.networks.roles import Networks
+from support.videos import moving, read_video, write_video
 
 
 def flicker(videos, **arguments):
@@ -59,7 +59,9 @@ def test_frames_that_could_be_misread_are_refused(videos, arguments, said):
 
 def test_models_stay_between_calls_and_training_is_undisturbed(lite, monkeypatch):
     loads, load = [], Networks._load
-    monkeypatch.setattr(Networks, "_load", lambda self, spec: loads.append(spec) or load(self, spec))
+    monkeypatch.setattr(
+        Networks, "_load", lambda self, spec: loads.append(spec) or load(self, spec)
+    )
     reelscore.release_models()
     arguments = {"profile": "lite", "fps": 8, "cache": False}
     arguments["dimensions"] = ["subject_consistency", "background_consistency"]
@@ -80,7 +82,9 @@ def test_replaced_weights_are_reloaded_and_rescored(seeded, tmp_path, monkeypatc
     for _ in range(2):
         torch.save(state, tmp_path / "new")
         (tmp_path / "new").replace(tmp_path / "dino_vitbase16_pretrain.pth")
-        runs.append(reelscore.evaluate("vbench", moving(2, step=9), fps=8, dimensions="subject_consistency"))
+        runs.append(
+            reelscore.evaluate("vbench", moving(2, step=9), fps=8, dimensions="subject_consistency")
+        )
         state["norm.bias"] += 1
     reelscore.release_models()
     assert runs[0].scores != runs[1].scores

@@ -5,15 +5,15 @@ import os
 import zipfile
 
 import pytest
-from support.command import reelscore
-from support.files import file_server
-from support.videos import write_video
 
 from reelscore.assets import digest, download
 from reelscore.assets.asset import Asset, hub_file
 from reelscore.assets.store import locate, obtain, place
 from reelscore.benchmarks.vbench import options, suite
 from reelscore.errors import AssetError
+from support.command import reelscore
+from support.files import file_server
+from support.videos import write_video
 
 BODY = b"\x80" + bytes(range(256)) * 1000
 SHA256 = hashlib.sha256(BODY).hexdigest()
@@ -107,11 +107,24 @@ def test_weights_that_cannot_be_had_fail_only_their_dimension(tmp_path, monkeypa
     write_video(tmp_path / "v" / "a.mp4")
     dimensions = "temporal_flickering,subject_consistency"
     result = reelscore(
-        "run", "vbench", tmp_path / "v", "--custom", "--dimension", dimensions, "-o", tmp_path / "o", "--json"
+        "run",
+        "vbench",
+        tmp_path / "v",
+        "--custom",
+        "--dimension",
+        dimensions,
+        "-o",
+        tmp_path / "o",
+        "--json",
     )
     assert result.status == 3
     assert list(result.json["metrics"]["leaderboard"]) == ["temporal_flickering"]
-    for part in ("dino_vitbase16_pretrain.pth", "dl.fbaipublicfiles.com", "put it at", "--profile lite"):
+    for part in (
+        "dino_vitbase16_pretrain.pth",
+        "dl.fbaipublicfiles.com",
+        "put it at",
+        "--profile lite",
+    ):
         assert part in result.err
     fetched = reelscore("fetch", "vbench", "--custom", "--dimension", dimensions)
     assert fetched.status == 1

@@ -3,11 +3,11 @@ import io
 import unicodedata
 
 import pytest
-from support.command import reelscore
-from support.videos import moving, write_video
 
 from reelscore import evaluate
 from reelscore.api.request import make_request
+from support.command import reelscore
+from support.videos import moving, write_video
 
 STILL = "In a still frame, a stop sign"
 
@@ -39,7 +39,9 @@ def test_prompts_lists_every_file_that_a_run_expects(shared, tmp_path):
 
 
 def test_the_listing_is_a_manifest_for_other_file_names(shared, tmp_path):
-    rows = list(csv.DictReader(io.StringIO(reelscore("prompts", "vbench", "--dimension", "color").out)))
+    rows = list(
+        csv.DictReader(io.StringIO(reelscore("prompts", "vbench", "--dimension", "color").out))
+    )
     for number, row in enumerate(rows):
         row |= {"video": f"{number:04}.mp4", "generation_prompt": "rewritten"}
     touch(tmp_path, *(row["video"] for row in rows))
@@ -48,12 +50,18 @@ def test_the_listing_is_a_manifest_for_other_file_names(shared, tmp_path):
     made = plan(tmp_path, manifest=tmp_path / "m.csv", dimensions="color")
     assert (len(found(made)), made.findings.protocol["mode"]) == (425, "suite")
     sample = made.tasks[0].sample
-    assert (sample.id, sample.video, sample.generation_prompt) == ("a red bicycle-0", "0000.mp4", "rewritten")
+    assert (sample.id, sample.video, sample.generation_prompt) == (
+        "a red bicycle-0",
+        "0000.mp4",
+        "rewritten",
+    )
     assert sample.targets == {"color": "red", "object": "bicycle"}
 
 
 def test_names_match_exactly_in_any_format(shared, tmp_path):
-    (accented,) = {r["prompt"] for r in reelscore("prompts", "vbench", "--json").json if "ç" in r["prompt"]}
+    (accented,) = {
+        r["prompt"] for r in reelscore("prompts", "vbench", "--json").json if "ç" in r["prompt"]
+    }
     decomposed = unicodedata.normalize("NFD", f"{accented}-0.mp4")
     touch(tmp_path, "a fantasy landscape-0.MKV", "A fantasy landscape-0.gif", decomposed)
     touch(tmp_path, "a cat-0.mp4", "a cat-0.gif", "a cat-5.mp4", "A Cat-1.mp4")
@@ -72,7 +80,12 @@ def test_names_match_exactly_in_any_format(shared, tmp_path):
 def test_a_prompt_of_two_groups_is_one_file_or_one_per_folder(shared, tmp_path):
     rows = reelscore("prompts", "vbench", "--json").json
     name = next(r["video"] for r in rows if "style" in r and "imaging" in r["dimensions"])
-    touch(tmp_path, f"flat/{name}", f"apart/appearance_style/{name}", f"apart/overall_consistency/{name}")
+    touch(
+        tmp_path,
+        f"flat/{name}",
+        f"apart/appearance_style/{name}",
+        f"apart/overall_consistency/{name}",
+    )
     overall = ["aesthetic_quality", "imaging_quality", "overall_consistency"]
     assert sorted(found(plan(tmp_path / "flat"))[name]) == sorted([*overall, "appearance_style"])
     apart = plan(tmp_path / "apart")
@@ -120,10 +133,16 @@ def filtered(folder, *flags):
 def test_the_first_five_static_videos_in_name_order_count(shared, tmp_path):
     for index in range(13):
         step = 6 if index in (1, 11, 12) else 0
-        write_video(tmp_path / "v" / f"{STILL}-{index}.mp4", moving(8, 96, 128, step=step, seed=index))
-    run = evaluate("vbench", tmp_path / "v", profile="lite", dimensions="temporal_flickering", limit=1)
+        write_video(
+            tmp_path / "v" / f"{STILL}-{index}.mp4", moving(8, 96, 128, step=step, seed=index)
+        )
+    run = evaluate(
+        "vbench", tmp_path / "v", profile="lite", dimensions="temporal_flickering", limit=1
+    )
     statuses = {int(row.sample_id.split("-")[-1]): row.status for row in run.rows}
-    assert statuses == dict.fromkeys([0, 10, 2, 3, 4], "scored") | dict.fromkeys([1, 11, 12], "unscored")
+    assert statuses == dict.fromkeys([0, 10, 2, 3, 4], "scored") | dict.fromkeys(
+        [1, 11, 12], "unscored"
+    )
     assert filtered(tmp_path).status == 0
     assert filtered(tmp_path, "--strict").status == 3
 

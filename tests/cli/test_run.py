@@ -3,11 +3,11 @@ import subprocess
 import sys
 
 import pytest
-from support.command import reelscore
-from support.videos import moving, write_video
 
 from reelscore import load_run
 from reelscore.errors import InputError
+from support.command import reelscore
+from support.videos import moving, write_video
 
 FLICKER = ("--dimension", "temporal_flickering")
 
@@ -21,7 +21,9 @@ def videos(tmp_path, monkeypatch):
 
 
 def run(videos, *flags):
-    return reelscore("run", "vbench", videos, "--custom", *FLICKER, "-o", videos.parent / "out", *flags)
+    return reelscore(
+        "run", "vbench", videos, "--custom", *FLICKER, "-o", videos.parent / "out", *flags
+    )
 
 
 def test_the_run_folder(videos):
@@ -30,11 +32,20 @@ def test_the_run_folder(videos):
     out = videos.parent / "out"
     card = json.loads((out / "scorecard.json").read_text())
     assert (result.status, result.json) == (0, card)
-    assert card["coverage"] == {"expected": 2, "scored": 2, "unscored": 0, "missing": 0, "failed": 0}
+    assert card["coverage"] == {
+        "expected": 2,
+        "scored": 2,
+        "unscored": 0,
+        "missing": 0,
+        "failed": 0,
+    }
     assert not card["eligibility"]["leaderboard_valid"]
     assert not card["metrics"]["per_metric"]["total_score"]["available"]
     rows = [json.loads(line) for line in (out / "per_sample_scores.jsonl").read_text().splitlines()]
-    assert [(r["video"], r["prompt"]) for r in rows] == [("a cat-0.mp4", "a cat"), ("a dog-0.MOV", "a dog")]
+    assert [(r["video"], r["prompt"]) for r in rows] == [
+        ("a cat-0.mp4", "a cat"),
+        ("a dog-0.MOV", "a dog"),
+    ]
     (upstream,) = out.glob("upstream/*_eval_results.json")
     score, entries = json.loads(upstream.read_text())["temporal_flickering"]
     assert score == card["metrics"]["leaderboard"]["temporal_flickering"]
@@ -55,7 +66,13 @@ def test_bad_videos_fail_by_name_and_the_rest_are_scored(videos):
     write_video(videos / "one.mp4", moving(1))
     result = run(videos, "--json")
     assert result.status == 3
-    assert result.json["coverage"] == {"expected": 6, "scored": 2, "unscored": 1, "missing": 0, "failed": 3}
+    assert result.json["coverage"] == {
+        "expected": 6,
+        "scored": 2,
+        "unscored": 1,
+        "missing": 0,
+        "failed": 3,
+    }
     checked = reelscore("check", "vbench", videos, "--custom", *FLICKER)
     assert checked.status == 3
     for name in ("empty.mp4", "text.mkv", "link.mp4"):
@@ -125,7 +142,11 @@ def test_a_second_run_into_a_folder_replaces_only_the_firsts_files(videos):
     ("name", "change", "said"),
     [
         ("scorecard.json", lambda text: text[:50], "damaged"),
-        ("scorecard.json", lambda t: t.replace('"format_version": 1', '"format_version": 9'), "Upgrade"),
+        (
+            "scorecard.json",
+            lambda t: t.replace('"format_version": 1', '"format_version": 9'),
+            "Upgrade",
+        ),
         ("per_sample_scores.jsonl", lambda text: text[:-20], "line 2"),
         ("per_sample_scores.jsonl", lambda text: text.splitlines()[0], "1 of the scorecard's 2"),
     ],

@@ -1,4 +1,5 @@
 import pytest
+
 from support.videos import moving, write_video
 
 

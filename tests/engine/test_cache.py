@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support.command import COMMAND, reelscore
-from support.probes import Brightness, run_metrics, starts
-from support.videos import moving, write_video
 
 from reelscore import load_run
 from reelscore.engine.executors import InProcess
@@ -17,6 +14,9 @@ from reelscore.errors import InputError
 from reelscore.metrics.base import Gather, Metric
 from reelscore.networks.roles import Networks
 from reelscore.results.rows import Record
+from support.command import COMMAND, reelscore
+from support.probes import Brightness, run_metrics, starts
+from support.videos import moving, write_video
 
 
 def here():
@@ -149,7 +149,9 @@ def test_a_full_disk_leaves_no_half_result(clips, tmp_path, monkeypatch, undistu
 def test_the_driver_killed_at_random_moments(clips, tmp_path, home, undisturbed):
     chance, kept = random.Random(0), []
     for flags in ([], ["--workers", "2"], [], []):
-        process = subprocess.Popen([*COMMAND, *arguments(clips, tmp_path / "out"), *flags], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [*COMMAND, *arguments(clips, tmp_path / "out"), *flags], stdout=subprocess.DEVNULL
+        )
         wanted = len(entries(home)) + chance.randint(1, 6)
         while len(entries(home)) < wanted and process.poll() is None:
             time.sleep(0.002)
@@ -167,7 +169,9 @@ def test_the_driver_killed_at_random_moments(clips, tmp_path, home, undisturbed)
 def test_ctrl_c_says_how_to_go_on(tmp_path, home, workers):
     clips = [write_video(tmp_path / "v" / "a.mp4", moving(120, 240, 320))]
     for n in range(40):
-        (tmp_path / "v" / f"{n}.mp4").write_bytes(clips[0].read_bytes() + b"\0\0\0\x08free" * (n + 1))
+        (tmp_path / "v" / f"{n}.mp4").write_bytes(
+            clips[0].read_bytes() + b"\0\0\0\x08free" * (n + 1)
+        )
     command = [*COMMAND, *arguments(clips, tmp_path / "out"), "--workers", str(workers)]
     process = subprocess.Popen(
         command,

@@ -5,13 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.command import reelscore
-from support.probes import Brightness, run_metrics, starts
 
 from reelscore.engine.cluster import _share_out, ray_pool
 from reelscore.engine.executors import InProcess
 from reelscore.errors import UsageError
 from reelscore.networks.roles import Networks
+from support.command import reelscore
+from support.probes import Brightness, run_metrics, starts
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,17 @@ def cluster():
 
 
 def test_ray_gives_the_scores_of_one_process(cluster, clips, tmp_path, lite):
-    flags = ["--custom", "--profile", "lite", "--limit", 3, "--no-cache", "--json", "-o", tmp_path / "o"]
+    flags = [
+        "--custom",
+        "--profile",
+        "lite",
+        "--limit",
+        3,
+        "--no-cache",
+        "--json",
+        "-o",
+        tmp_path / "o",
+    ]
     flags += ["--dimension", "subject_consistency,temporal_flickering,dynamic_degree"]
     here, there = (
         reelscore("run", "vbench", clips[0].parent, *flags, *more)
@@ -50,13 +60,18 @@ def test_ray_gives_the_scores_of_one_process(cluster, clips, tmp_path, lite):
 
 
 def test_a_killed_nodes_videos_go_to_the_other(cluster, clips, tmp_path):
-    calm = run_metrics(clips, [Brightness(str(tmp_path / "calm"))], lambda: InProcess(Networks("lite")))
+    calm = run_metrics(
+        clips, [Brightness(str(tmp_path / "calm"))], lambda: InProcess(Networks("lite"))
+    )
     marks = tmp_path / "marks"
     metric = Brightness(str(marks), "*", "wait")
     raylet = cluster.second.all_processes["raylet"][0].process.pid
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(
-            run_metrics, clips, [metric], lambda: ray_pool(cluster.address, None, "auto", "lite", "float32")
+            run_metrics,
+            clips,
+            [metric],
+            lambda: ray_pool(cluster.address, None, "auto", "lite", "float32"),
         )
         try:
             deadline = time.monotonic() + 180

@@ -3,8 +3,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from support.probes import Brightness, run_metrics, starts
-from support.videos import moving
 
 from reelscore import MemoryVideo, evaluate
 from reelscore.engine import processes
@@ -18,6 +16,8 @@ from reelscore.metrics.frame_mean import FrameMean
 from reelscore.networks.roles import Networks, NetworkSpec, Role
 from reelscore.results.rows import Record
 from reelscore.video import reader
+from support.probes import Brightness, run_metrics, starts
+from support.videos import moving
 
 
 def pool(count):
@@ -59,11 +59,19 @@ def test_a_video_that_kills_every_worker_fails_alone(clips, tmp_path):
 
 def test_a_device_that_a_worker_lacks_is_a_wrong_call(clips, lite):
     with pytest.raises(UsageError, match="no device 'cuda:9"):
-        evaluate("vbench", clips[:2], profile="lite", dimensions="subject_consistency", device="cuda:98,cuda:99")
+        evaluate(
+            "vbench",
+            clips[:2],
+            profile="lite",
+            dimensions="subject_consistency",
+            device="cuda:98,cuda:99",
+        )
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_a_video_that_crashes_or_hangs_the_decoder_fails_alone(clips, tmp_path, monkeypatch, workers):
+def test_a_video_that_crashes_or_hangs_the_decoder_fails_alone(
+    clips, tmp_path, monkeypatch, workers
+):
     (tmp_path / "sitecustomize.py").write_text(
         "import av, ctypes, time\n"
         "real = av.open\n"

@@ -34,12 +34,19 @@ def test_any_prompt_in_any_format(root):
         read(root, "\n".join(map(json.dumps, rows)), "m.jsonl"),
         read(root, json.dumps({row["video"]: row["prompt"] for row in rows}), "m.json"),
     ):
-        assert [(s.source, s.prompt) for s in samples] == [(root / f"{n}.mp4", p) for n, p in enumerate(PROMPTS)]
+        assert [(s.source, s.prompt) for s in samples] == [
+            (root / f"{n}.mp4", p) for n, p in enumerate(PROMPTS)
+        ]
 
 
 def test_files_are_found_or_left_missing(root):
     samples = read(root, f"Video,Object\nsub\\3.mp4,cat\n4.mp4,\n9.mp4,\n{'x' * 400}.mp4,\n")
-    assert [sample.source for sample in samples] == [root / "sub/3.mp4", root / "4.webm", None, None]
+    assert [sample.source for sample in samples] == [
+        root / "sub/3.mp4",
+        root / "4.webm",
+        None,
+        None,
+    ]
     assert samples[0].targets == {"object": "cat"}
 
 
@@ -58,10 +65,14 @@ def test_a_bad_manifest_names_the_place(root, text, said):
 
 CELLS = st.recursive(
     st.none() | st.booleans() | st.floats() | st.text(max_size=6) | st.just("0.mp4"),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
     max_leaves=4,
 )
-ROWS = st.dictionaries(st.sampled_from(["video", "id", "prompt", "image", "dimensions", "color"]), CELLS)
+ROWS = st.dictionaries(
+    st.sampled_from(["video", "id", "prompt", "image", "dimensions", "color"]), CELLS
+)
 TABLES = st.text('0.mp4,;"\n\r\t\0é', max_size=30).map("video,prompt\n".__add__)
 
 

@@ -4,8 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from support.scoring import score
-from support.videos import moving, read_video
 
 import reelscore
 from reelscore.assets.store import obtain
@@ -14,6 +12,8 @@ from reelscore.metrics.consistency import Consistency, Likeness, unit
 from reelscore.metrics.flicker import Flickering
 from reelscore.networks.profiles import frames as roles
 from reelscore.networks.roles import Networks
+from support.scoring import score
+from support.videos import moving, read_video
 
 
 def run_listed(shared, seeded, name, count=None):
@@ -27,9 +27,13 @@ def run_listed(shared, seeded, name, count=None):
     assert [row.status for row in run.rows] == ["scored"] * len(videos)
     tolerance = expected["tolerance"]
     for row in run.rows:
-        assert row.value == pytest.approx(expected["videos"][row.sample_id]["score"], abs=tolerance["score"])
+        assert row.value == pytest.approx(
+            expected["videos"][row.sample_id]["score"], abs=tolerance["score"]
+        )
     if count is None:
-        assert run.scores[name] == pytest.approx(expected["dataset_score"], abs=tolerance["dataset_score"])
+        assert run.scores[name] == pytest.approx(
+            expected["dataset_score"], abs=tolerance["dataset_score"]
+        )
     return [(row, expected["videos"][row.sample_id]) for row in run.rows], tolerance
 
 

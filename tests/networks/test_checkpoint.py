@@ -28,8 +28,17 @@ def load(path, key=None):
 @pytest.mark.parametrize("zipped", [True, False])
 def test_extras_and_half_precision_load_and_nothing_runs(tmp_path, zipped):
     weight = torch.arange(12.0).half()[4:10].view(3, 2).T
-    state = {"module.weight": weight, "module.bias": torch.nn.Parameter(torch.ones(2)), "unused": weight}
-    extras = [argparse.Namespace(rate=np.float64(0.1)), np.arange(3), Runs(tmp_path / "ran"), {1, 2}]
+    state = {
+        "module.weight": weight,
+        "module.bias": torch.nn.Parameter(torch.ones(2)),
+        "unused": weight,
+    }
+    extras = [
+        argparse.Namespace(rate=np.float64(0.1)),
+        np.arange(3),
+        Runs(tmp_path / "ran"),
+        {1, 2},
+    ]
     path = tmp_path / "w.pth"
     torch.save({"state_dict": state, "extras": extras}, path, _use_new_zipfile_serialization=zipped)
     linear = load(path, "state_dict")

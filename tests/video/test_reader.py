@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.videos import moving, read_video, write_video
 
 from reelscore.errors import VideoError
 from reelscore.video import container
 from reelscore.video.reader import Miscounted, open_video, probe
 from reelscore.video.sampling import middles, spanning
+from support.videos import moving, read_video, write_video
 
 
 def decode(path, wanted=None):
@@ -154,7 +154,10 @@ def sound_files(tmp_path_factory):
 
 
 @settings(max_examples=40)
-@given(st.integers(0, 2), st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=8))
+@given(
+    st.integers(0, 2),
+    st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), min_size=1, max_size=8),
+)
 def test_damage_gives_frames_or_a_clear_error(sound_files, which, changes):
     data = bytearray(sound_files[which].read_bytes())
     for place, value in changes:
