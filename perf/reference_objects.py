@@ -44,6 +44,9 @@ def main(device: str, dimensions: str, *videos: str) -> None:
     import torch
     from vbench.utils import init_submodules
 
+    # The reference's scene tracks gradients, which takes over 22 GB. Sparing it that can only
+    # make it faster.
+    torch.set_grad_enabled(False)
     names = dimensions.split(",")
     entry = {
         "prompt_en": TARGETS["prompt"],

@@ -21,7 +21,9 @@ OTHER_SIZES = json.loads(Path(__file__).with_name("grit_reference.json").read_te
 @pytest.fixture
 def grit(seeded, lite):
     seeded("grit-b")
-    return Networks("official", "cpu").get(REGION_CAPTIONER)
+    network = Networks("official", "cpu").get(REGION_CAPTIONER)
+    with network.runtime.inference():
+        yield network
 
 
 @pytest.fixture
@@ -37,7 +39,6 @@ def penguins(shared):
         pytest.param("cat", None, marks=pytest.mark.parity),
     ],
 )
-@torch.inference_mode()
 def test_every_stage_matches_the_reference(grit, shared, clip, count):
     video, tolerance = recorded(shared, "grit", clip)
     frames, model = read_video(shared / CLIPS / f"{clip}.mp4"), grit.model

@@ -27,7 +27,6 @@ from support.fingerprints import CLIPS, assert_fingerprint, recorded
         pytest.param("cat", None, marks=pytest.mark.parity),
     ],
 )
-@torch.inference_mode()
 def test_every_stage_matches_the_reference(seeded, lite, shared, clip, count):
     seeded("tag2text-swin")
     network = Networks("official", "cpu").get(FRAME_CAPTIONER)
@@ -37,12 +36,13 @@ def test_every_stage_matches_the_reference(seeded, lite, shared, clip, count):
         [chunk] = opened.chunks({swin.SIDE: {own["frame"] for own in frames}})
 
     images = pixels.normalise(pixels.as_float(torch.from_numpy(chunk.pixels)), pixels.IMAGENET)
-    tokens = model.image_encoder(images)
-    logits = model.tagger(tokens)
-    tags = tagger.present(logits)
-    tag_tokens = network.tag_tokens(tags)
-    encoded = model.encode_tags(tag_tokens, tokens)
-    captions = model.writer(encoded, network.prompt)
+    with network.runtime.inference():
+        tokens = model.image_encoder(images)
+        logits = model.tagger(tokens)
+        tags = tagger.present(logits)
+        tag_tokens = network.tag_tokens(tags)
+        encoded = model.encode_tags(tag_tokens, tokens)
+        captions = model.writer(encoded, network.prompt)
 
     stages = {"input": images, "swin": tokens, "tag_logits": logits, "tag_encoder": encoded}
     for row, (caption, own) in enumerate(zip(captions, frames, strict=True)):
