@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from reelscore.api.publish import publish
-from reelscore.api.request import PathLike, make_request
+from reelscore.api.request import PathLike, make_request, run_folder
 from reelscore.benchmarks.base import Plan, Request
 from reelscore.engine.executors import Executor, InProcess
 from reelscore.engine.processes import default_workers, process_pool
@@ -98,7 +97,7 @@ def evaluate(
         _check_matches(plan, request)
         if plan.local and (ray or (workers or 1) > 1):
             log.warning("A judged run uses --concurrency, not workers, and runs in this process.")
-        folder = _run_folder(output_dir, request)
+        folder = run_folder(output_dir, request.videos)
         findings = carry_out(
             plan, request, Execution(executor, precision, keep_models, timeout), folder
         )
@@ -143,21 +142,3 @@ def _devices(text: str) -> list[str]:
     if not all(re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device) for device in devices):
         raise UsageError(f"There is no device {text!r}. Use auto, cpu, mps or cuda:0,cuda:1.")
     return devices
-
-
-def _run_folder(output_dir: PathLike | None, request: Request) -> Path | None:
-    """Made before the work, so that a folder that cannot be written costs no hours."""
-    if output_dir is None:
-        return None
-    folder = Path(output_dir).expanduser().absolute()
-    if request.videos and folder.resolve() == request.videos.resolve():
-        raise UsageError(f"{folder} is the folder of videos. Give --output-dir another.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (probe := folder / ".writable").touch()
-        probe.unlink(missing_ok=True)
-    except OSError as error:
-        raise UsageError(
-            f"{folder} cannot be written ({error.strerror}). Give --output-dir another folder."
-        ) from None
-    return folder

@@ -60,6 +60,24 @@ def make_request(
     return benchmark, request
 
 
+def run_folder(output_dir: PathLike | None, videos: Path | None = None) -> Path | None:
+    """Made before the work, so that a folder that cannot be written costs no hours."""
+    if output_dir is None:
+        return None
+    folder = Path(output_dir).expanduser().absolute()
+    if videos and folder.resolve() == videos.resolve():
+        raise UsageError(f"{folder} is the folder of videos. Give --output-dir another.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (probe := folder / ".writable").touch()
+        probe.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"{folder} cannot be written ({error.strerror}). Give --output-dir another folder."
+        ) from None
+    return folder
+
+
 def _existing(path: PathLike | None, what: str) -> Path | None:
     if path is None:
         return None

@@ -14,10 +14,16 @@ NAMES = tuple(
         path.parent.name.replace("_", "-") for path in Path(__file__).parent.glob("*/benchmark.py")
     )
 )
+#: The names of VBench++'s three variants together, which `import` makes from their runs.
+JOINED = ("vbench-plus-plus", "vbench++")
 
 
 def get_benchmark(name: str) -> "Benchmark":
-    benchmark: Benchmark = _module(name, "benchmark").BENCHMARK
+    joined = name.strip().lower() in JOINED
+    module = (
+        import_module(f"{__name__}.importers.variants") if joined else _module(name, "benchmark")
+    )
+    benchmark: Benchmark = module.BENCHMARK
     return benchmark
 
 

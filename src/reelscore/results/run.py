@@ -35,7 +35,7 @@ class Run:
 
     @property
     def benchmark(self) -> str:
-        return str(self.scorecard["benchmark"]["benchmark_id"])
+        return str(self.scorecard["benchmark"]["id"])
 
     @property
     def metrics(self) -> dict[str, dict[str, Any]]:
