@@ -1,8 +1,10 @@
 import os
+import signal
 import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -79,6 +81,8 @@ def test_a_killed_nodes_videos_go_to_the_other(cluster, clips, tmp_path):
                 assert not run.done() and time.monotonic() < deadline
                 time.sleep(0.1)
             cluster.remove_node(cluster.second, allow_graceful=False)
+            with suppress(ProcessLookupError):  # On one machine the actor outlives its node.
+                os.kill(int(held[0].name.split("@")[1]), signal.SIGKILL)
         finally:
             marks.mkdir(exist_ok=True)
             (marks / "go").touch()
