@@ -1,8 +1,10 @@
 """Where and how networks run."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,8 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from reelscore.errors import UsageError
+from reelscore.networks.kernels import Kernels
 
 M = TypeVar("M", bound=nn.Module)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,16 @@ class Runtime:
             present = ["cuda", *(f"cuda:{index}" for index in range(gpus)), *present]
         if device != "auto" and device not in present:
             raise UsageError(f"There is no device {device!r} here. Use {' or '.join(present)}.")
-        return cls(torch.device(present[0] if device == "auto" else device), precision)
+        runtime = cls(torch.device(present[0] if device == "auto" else device), precision)
+        if precision == "int8" and runtime.device.type != "cpu":
+            raise UsageError("--precision int8 is for CPUs. Use float16, or add --device cpu.")
+        if not runtime._kernels.native:
+            log.warning("This CPU has no %s instructions: float32 would be faster.", precision)
+        return runtime
+
+    @cached_property
+    def _kernels(self) -> Kernels:
+        return Kernels(self.device, self.precision)
 
     def prepare(self, module: M) -> M:
         """Ready a module, once its weights are in, for inference on the device."""
@@ -41,14 +55,18 @@ class Runtime:
 
     @contextmanager
     def inference(self) -> Iterator[None]:
-        """No gradients, and true float32 whatever a surrounding training loop has set."""
+        """No gradients, and the chosen precision whatever a surrounding training loop has set."""
         matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
         cuda = self.device.type == "cuda"
         if cuda:
             before = matmul.allow_tf32, cudnn.allow_tf32
             matmul.allow_tf32 = cudnn.allow_tf32 = False
         try:
-            with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
+            with (
+                torch.inference_mode(),
+                torch.autocast(self.device.type, enabled=False),
+                self._kernels.active(),
+            ):
                 yield
         finally:
             if cuda:

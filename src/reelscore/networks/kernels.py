@@ -1,0 +1,162 @@
+"""Faster, and optionally less precise, arithmetic for every network at once.
+
+Networks are plain float32 PyTorch. While one runs, its linear layers, convolutions and attention
+are diverted here. Each takes and returns float32, so positions, norms and sums keep full precision.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torch.overrides import TorchFunctionMode
+from torch.utils.weak import WeakIdKeyDictionary
+
+from reelscore.networks import onednn
+
+_TYPES = {"float16": torch.float16, "bfloat16": torch.bfloat16, "int8": torch.bfloat16}
+# Narrower layers cost little, and read or write pixels, flow and scores: they stay in float32.
+_MIN_CHANNELS = 32
+
+
+class Kernels:
+    """The arithmetic of one device and precision, with the weights that it has converted."""
+
+    def __init__(self, device: torch.device, precision: str) -> None:
+        self._int8 = precision == "int8"
+        self._type = _TYPES.get(precision, torch.float32)
+        self._onednn = device.type == "cpu" and onednn.available()
+        #: Without the instructions, values are rounded and then multiplied in float32.
+        self.native = device.type != "cpu" or onednn.has_instructions(precision)
+        self._converted = WeakIdKeyDictionary()
+        self._routes: dict[Any, Callable[..., Any]] = {
+            F.linear: self._linear,
+            F.conv2d: self._conv2d,
+            F.scaled_dot_product_attention: self._attention,
+        }
+
+    def active(self) -> TorchFunctionMode:
+        """A context that diverts the calls made in this thread, and changes nothing else."""
+        return _Diversion(self._routes)
+
+    def _once(self, weight: Tensor, form: str, convert: Callable[[], Any]) -> Any:
+        forms = self._converted.setdefault(weight, {})
+        if form not in forms:
+            forms[form] = convert()
+        return forms[form]
+
+    def _lowered(self, tensor: Tensor, dtype: torch.dtype) -> Tensor:
+        return tensor.to(dtype) if self.native else tensor.to(dtype).float()
+
+    def _type_for(self, weight: Tensor) -> torch.dtype:
+        reducible = isinstance(weight, nn.Parameter) and min(weight.shape[:2]) >= _MIN_CHANNELS
+        return self._type if reducible else torch.float32
+
+    def _linear(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        if input.dtype != torch.float32 or not input.numel() or weight.dim() != 2:
+            return F.linear(input, weight, bias)
+        dtype = self._type_for(weight)
+        if dtype == torch.float32:
+            if not self._onednn:
+                return F.linear(input, weight, bias)
+            few_rows = input.numel() <= onednn.FEW_ROWS * weight.shape[1]
+            if few_rows and isinstance(weight, nn.Parameter):
+                plain = weight
+                weight = self._once(plain, "packed", lambda: onednn.pack_linear(plain))
+            return onednn.linear(input, weight, bias)
+        if self._int8:
+            return self._linear_int8(input, weight, bias)
+        pack = onednn.pack_linear if self._onednn else Tensor.contiguous
+        lowered = self._once(weight, "lowered", lambda: pack(self._lowered(weight, dtype)))
+        multiply = onednn.linear if self._onednn else F.linear
+        bias = None if bias is None else self._lowered(bias, dtype)
+        return multiply(self._lowered(input, dtype), lowered, bias).to(dtype).float()
+
+    def _linear_int8(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        """Each token and output channel has its own scale, so batching changes nothing."""
+        levels, scales = _quantised(input.reshape(-1, weight.shape[1]))
+        weight_levels, weight_scales = self._once(weight, "int8", lambda: _quantised(weight))
+        if self.native:
+            output = onednn.linear_int8(levels, weight_levels)
+        else:
+            output = self._linear(levels.float(), weight_levels.float())
+        output *= scales
+        if bias is None:
+            output *= weight_scales.T
+        else:
+            torch.addcmul(bias, output, weight_scales.T, out=output)
+        return output.view(*input.shape[:-1], -1)
+
+    def _conv2d(
+        self,
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: Any = 1,
+        padding: Any = 0,
+        dilation: Any = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        geometry = stride, padding, dilation, groups
+        if input.dtype != torch.float32 or not isinstance(weight, nn.Parameter):
+            return F.conv2d(input, weight, bias, *geometry)
+        dtype = self._type_for(weight)
+        input = self._lowered(input, dtype)
+        bias = None if bias is None else self._lowered(bias, dtype)
+        if self._onednn and onednn.can_convolve(input, geometry):
+            packed = self._once(
+                weight,
+                "packed",
+                lambda: onednn.pack_conv(self._lowered(weight, dtype), geometry),
+            )
+            output = onednn.conv2d(input, packed, bias, geometry)
+        elif dtype == torch.float32:
+            output = F.conv2d(input, weight, bias, *geometry)
+        else:
+            lowered = self._once(weight, "lowered", lambda: self._lowered(weight, dtype))
+            output = F.conv2d(input, lowered, bias, *geometry)
+        return output.to(dtype).float()
+
+    def _attention(
+        self,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        attn_mask: Tensor | None = None,
+        *others: Any,
+        **options: Any,
+    ) -> Tensor:
+        attend = F.scaled_dot_product_attention
+        if query.dtype != torch.float32:
+            return attend(query, key, value, attn_mask, *others, **options)
+        scale = options.get("scale") or 1 / math.sqrt(query.shape[-1])
+        plain = not any(others) and not any(v for name, v in options.items() if name != "scale")
+        if self._onednn and plain and onednn.can_attend(query, key, value, attn_mask):
+            parts = (self._lowered(part, self._type) for part in (query * scale, key, value))
+            return onednn.attention(*parts, attn_mask)
+        if query.is_cpu:  # PyTorch's attention is no faster there in half precision.
+            return attend(query, key, value, attn_mask, *others, **options)
+        query, key, value = (part.to(self._type) for part in (query, key, value))
+        if attn_mask is not None and attn_mask.is_floating_point():
+            attn_mask = attn_mask.to(self._type)
+        return attend(query, key, value, attn_mask, *others, **options).float()
+
+
+class _Diversion(TorchFunctionMode):
+    def __init__(self, routes: dict[Any, Callable[..., Any]]) -> None:
+        super().__init__()
+        self._routes = routes
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        return self._routes.get(func, func)(*args, **(kwargs or {}))
+
+
+def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Whole numbers from -127 to 127, and for each row the scale that gives its values back."""
+    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
+    scales = largest.clamp_(min=1e-12) / 127
+    return (rows * scales.reciprocal()).round_().to(torch.int8), scales
