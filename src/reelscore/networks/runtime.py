@@ -73,12 +73,13 @@ class Runtime:
                 matmul.allow_tf32, cudnn.allow_tf32 = before
 
     def batched(
-        self, compute: Callable[..., Tensor], *arrays: NDArray[Any], size: int = 16
+        self, compute: Callable[..., Tensor], *arrays: NDArray[Any], size: int | None = None
     ) -> NDArray[Any]:
         """`compute` over slices of the arrays' first axis, as tensors on the device.
 
         Out of memory halves the slice and tries again.
         """
+        size = size or (64 if self.device.type == "cuda" else 16)
         outputs, start = [], 0
         with self.inference():
             while start < len(arrays[0]):
