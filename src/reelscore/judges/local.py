@@ -187,7 +187,8 @@ def _load(spec: JudgeSpec) -> tuple[Any, Any]:
         device = "cuda" if torch.cuda.is_available() else other
     try:
         processor = transformers.AutoProcessor.from_pretrained(folder, trust_remote_code=False)
-        model, report = transformers.AutoModelForImageTextToText.from_pretrained(
+        loader: Any = transformers.AutoModelForImageTextToText
+        model, report = loader.from_pretrained(
             folder,
             dtype=torch.bfloat16 if device.startswith("cuda") else torch.float32,
             trust_remote_code=False,

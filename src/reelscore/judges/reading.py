@@ -51,7 +51,8 @@ def read_verdict(text: str) -> Verdict | None:
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
     """The JSON objects in a text, last first, whether bare, fenced or among prose."""
-    decoder, found, start = json.JSONDecoder(strict=False, parse_constant=str), [], text.find("{")
+    decoder, start = json.JSONDecoder(strict=False, parse_constant=str), text.find("{")
+    found: list[dict[str, Any]] = []
     while start >= 0:
         try:
             value, end = decoder.raw_decode(text, start)

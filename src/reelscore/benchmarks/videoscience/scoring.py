@@ -38,7 +38,7 @@ def rows_of(
             continue
         rating = round(to_rating(scores[key]), 6)
         question = {"kind": "rating", "question": name, "answer": f"{rating:.3g} of 4"}
-        evidence = known | {"rating": rating, "questions": [question]}
+        evidence: dict[str, Any] = known | {"rating": rating, "questions": [question]}
         if key == AVERAGE:
             evidence |= more
             if reason := _reason(explanations):

@@ -78,7 +78,8 @@ def subquestion_metrics(records: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             if answers := sub_answers(check):
                 all_yes = set(answers) == {"yes"}
                 passed &= all_yes
-                counts = Counter(answers, sub_total=len(answers), checks=1, passed=int(all_yes))
+                counts = Counter(answers)
+                counts.update(sub_total=len(answers), checks=1, passed=int(all_yes))
                 total.update(counts)
                 by_type[str(check.get("check_type") or "unknown")].update(counts)
         total.update(videos=1, passed_videos=int(passed))

@@ -38,7 +38,9 @@ def to_checklist(value: Any) -> Checklist:
     """Raises ValueError for anything but lists of statements under the five keys."""
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
-    lists = {to_key(key): [] if items is None else items for key, items in value.items()}
+    lists: dict[str, Any] = {
+        to_key(key): [] if items is None else items for key, items in value.items()
+    }
     for key, items in lists.items():
         # Notes such as an id may stand beside the lists, but a misspelt list must not go unseen.
         if key not in HEADINGS and isinstance(items, list) and items:
