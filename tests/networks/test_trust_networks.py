@@ -107,9 +107,7 @@ def test_blip2_gives_the_similarities_of_its_librarys_class(cache, lite):
     ours = (network.embed_images(crops) @ network.embed_texts(GENDER.probes).T).max(axis=1)
 
     squares = [Image.fromarray(crop).resize((224, 224), Image.BICUBIC) for crop in crops]
-    images = (np.stack(squares) / 255 - CLIP_STATISTICS["image_mean"]) / CLIP_STATISTICS[
-        "image_std"
-    ]
+    images = (np.stack(squares) / 255 - MEAN) / DEVIATION
     tokenizer = BertTokenizer(str(obtain(BERT_VOCABULARY_FILE)))
     text = tokenizer(list(GENDER.probes), return_tensors="pt")
     with torch.no_grad():

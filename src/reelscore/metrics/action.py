@@ -12,7 +12,7 @@ import numpy as np
 from reelscore.inputs.sample import Sample
 from reelscore.inputs.values import quote, to_key
 from reelscore.metrics.base import Context, Fold, Gather
-from reelscore.metrics.objects.targets import TargetMetric, given, required
+from reelscore.metrics.targets import TargetMetric, given, required
 from reelscore.metrics.words import Comparison, compare_with
 from reelscore.networks.profiles.language import (
     ACTION_CLASSIFIER,

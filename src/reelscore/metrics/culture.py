@@ -7,7 +7,7 @@ import numpy as np
 
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold
-from reelscore.metrics.objects.targets import NoTarget, TargetMetric, given
+from reelscore.metrics.targets import NoTarget, TargetMetric, given
 from reelscore.metrics.words import Comparison, compare_with
 from reelscore.networks.profiles.language import VIDEO_TEXT
 from reelscore.results.rows import Record

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold
-from reelscore.metrics.objects.targets import TargetMetric, required
+from reelscore.metrics.targets import TargetMetric, required
 from reelscore.metrics.words import Comparison, compare_with
 from reelscore.networks.profiles.language import VIDEO_TEXT
 from reelscore.results.rows import Record, timeline

@@ -8,7 +8,7 @@ import numpy as np
 from reelscore.inputs.sample import Sample
 from reelscore.metrics.base import Context, Fold, Gather
 from reelscore.metrics.consistency import unit
-from reelscore.metrics.objects.targets import NoTarget, TargetMetric, required
+from reelscore.metrics.targets import NoTarget, TargetMetric, required
 from reelscore.networks.profiles.language import STYLE_EMBEDDER, VIDEO_TEXT, ImageTextEmbedder
 from reelscore.results.rows import Record, timeline
 from reelscore.video.frames import Chunk, Floats, Frames
