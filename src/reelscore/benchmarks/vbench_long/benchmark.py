@@ -141,21 +141,25 @@ class _Plan(Plan):
             )
 
     def _after_fusion(self, done: Sequence[Done]) -> Sequence[Done]:
-        fused = {
-            name: [
-                sample
-                for sample, record in scored(done, name)
-                if any(clip.get("clip2clip_score") for clip in record.evidence["clips"])
-            ]
+        # A clip with a number above 0 is one of several, and so has a fast score.
+        fast = [
+            (name, sample.video, clip["clip2clip_score"])
             for name in FUSED
-        }
-        videos = {sample.video for samples in fused.values() for sample in samples}
-        if odd := sorted(video for video in videos if "_" in PurePath(video).name):
+            for sample, record in scored(done, name)
+            for clip in record.evidence["clips"]
+            if clip["number"] and clip["value"] is not None
+        ]
+        if odd := sorted({video for _, video, _ in fast if "_" in PurePath(video).name}):
             self.findings.warnings.append(
-                f"{len(odd)} videos have an underscore in their name, such as {odd[0]}. VBench "
-                "loses the score across clips for those, so its consistency scores would differ."
+                f"Names with an underscore: {len(odd)}, such as {odd[0]}. VBench loses the score "
+                "across clips for those, so its consistency scores would differ."
             )
-        return done if fused[SUBJECT] else [_pooled(one) for one in done]
+        if odd := sorted({video for _, video, score in fast if score == 0}):
+            self.findings.warnings.append(
+                f"Videos whose clips have nothing in common: {len(odd)}, such as {odd[0]}. "
+                "VBench's fusion takes a score of 0 across clips for none, which flatters them."
+            )
+        return done if any(name == SUBJECT for name, *_ in fast) else [*map(_pooled, done)]
 
 
 def _static_clips(done: Sequence[Done]) -> Counter[str]:
