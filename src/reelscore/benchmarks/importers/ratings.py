@@ -1,0 +1,151 @@
+"""VideoScience ratings of single videos, from any of the shapes that they are saved in."""
+
+import re
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from reelscore.benchmarks.importers.stated import METRIC_COLUMNS, VALUE_COLUMNS, unit_score
+from reelscore.errors import InputError
+from reelscore.inputs.grids import Columns
+from reelscore.inputs.tables import TableRow, object_row
+from reelscore.inputs.values import to_id, to_key
+from reelscore.metrics.judged.criteria import ALIASES, AVERAGE, to_unit
+
+_ALL_NAMES = ALIASES | dict.fromkeys((AVERAGE, "overall_weighted", "overall"), AVERAGE)
+# Two names also head columns of text. They come last, so that a column of ratings beats them.
+_ALSO_TEXT = ("expected_phenomenon", "phenomenon")
+METRIC_IDS = dict(sorted(_ALL_NAMES.items(), key=lambda item: item[0] in _ALSO_TEXT))
+ID_COLUMNS = ("video_id", "vid", "unique_id", "sample_id", "prompt_id", "id")
+VIDEO_COLUMNS = ("video", "video_path", "file", "filename")
+
+_RATED_UNDER = ("rubric", "scores")
+_SUMMARY_ROW = re.compile(r"(grand_)?(totals?|sum|mean|average|avg|median|std|overall|all)")
+_VIDEO_NAME = re.compile(r"(?<![a-z0-9])vid_(\d+)(?:[_/]run_(\d+))?", re.IGNORECASE)
+# Judges and raters do overshoot the scale a little. Far above it, a number is no rating.
+_HIGHEST_RATING = 10
+
+
+@dataclass(frozen=True)
+class Rated:
+    """One video's record."""
+
+    row: TableRow
+    #: By metric id, from 0 to 1.
+    scores: dict[str, float]
+    #: How many of its ratings were outside 1 to 4.
+    clamped: int = 0
+
+
+def video_of(row: TableRow, file: PurePosixPath) -> tuple[str | None, str | None]:
+    """The experiment's id and the run's number, from the record, its video or its file."""
+    stated = row.id(*ID_COLUMNS)
+    video = (row.text(*VIDEO_COLUMNS) or "").replace("\\", "/")
+    for text in (stated or "", video, "/".join(file.parts[-3:])):
+        if found := _VIDEO_NAME.findall(text):
+            key, run = found[-1]
+            if stated in (None, text, to_id(key)):
+                return to_id(key), to_id(run) if run else row.id("run")
+    return stated or to_id(PurePosixPath(video).stem) or None, row.id("run")
+
+
+def is_summary(row: TableRow) -> bool:
+    """Whether a row is a spreadsheet's "Total" or "Mean" line."""
+    label = row.text(*ID_COLUMNS, *VIDEO_COLUMNS) or next(iter(row.cells.values()), "")
+    return bool(_SUMMARY_ROW.fullmatch(to_key(label)))
+
+
+def read_ratings(rows: Sequence[TableRow]) -> list[Rated]:
+    """Each row's scores: under `rubric`, `scores` or `metrics`, or in a column per metric."""
+    keys = (*_RATED_UNDER, "metrics")
+    if any(isinstance(row.cells.get(key), dict) for row in rows for key in keys):
+        return [_nested(row) for row in rows]
+    if rows and all(row.text(*METRIC_COLUMNS) for row in rows):
+        rows = _widened(rows)
+    return _flat(rows)
+
+
+def _nested(row: TableRow) -> Rated:
+    scores, clamped = {}, 0
+    for key in (*_RATED_UNDER, "metrics"):
+        if not isinstance(row.cells.get(key), dict):
+            continue
+        inner = object_row(row.cells[key], f"{row.place}, {key}", Columns(METRIC_IDS))
+        for name, metric in METRIC_IDS.items():
+            if (value := inner.number(name)) is None or metric in scores:
+                continue
+            if key == "metrics":
+                scores[metric] = _unit(value, f"{inner.place}, {name}")
+            else:
+                scores[metric] = to_unit(value)
+                clamped += metric != AVERAGE and not 1 <= value <= 4
+    return Rated(row, scores, clamped)
+
+
+def _widened(rows: Sequence[TableRow]) -> list[TableRow]:
+    """From a row per video and metric to a row per video."""
+    videos: dict[tuple[str | None, ...], TableRow] = {}
+    for row in rows:
+        key = (row.id(*ID_COLUMNS), row.text(*VIDEO_COLUMNS), row.id("run"))
+        wide = videos.get(key, row)
+        name = to_key(row.text(*METRIC_COLUMNS))
+        value = next((row.cells[column] for column in VALUE_COLUMNS if column in row.cells), None)
+        if name in METRIC_IDS and value is not None:
+            if wide.cells.get(name, value) != value:
+                raise InputError(f"{row.place}: a second {name} for one video. Remove one.")
+            wide = replace(wide, cells={**wide.cells, name: value})
+        videos[key] = wide
+    return list(videos.values())
+
+
+def _flat(rows: Sequence[TableRow]) -> list[Rated]:
+    present = {name for row in rows for name in row.cells}
+    columns: dict[str, str] = {}
+    for name, metric in METRIC_IDS.items():
+        if name in present:
+            columns.setdefault(metric, name)
+    criteria = [name for metric, name in columns.items() if metric != AVERAGE]
+    on_ratings = dict.fromkeys(columns, _are_ratings(rows, criteria, default=True))
+    if AVERAGE in columns:  # often on 0 to 1 beside ratings
+        on_ratings[AVERAGE] = _are_ratings(rows, [columns[AVERAGE]], default=on_ratings[AVERAGE])
+    rated = []
+    for row in rows:
+        scores, clamped = {}, 0
+        for metric, name in columns.items():
+            if (value := row.number(name)) is not None:
+                place = f"{row.place}, {name}"
+                scores[metric] = to_unit(value) if on_ratings[metric] else _unit(value, place)
+                clamped += on_ratings[metric] and value > 4
+        rated.append(Rated(row, scores, clamped))
+    return rated
+
+
+def _are_ratings(rows: Sequence[TableRow], names: Sequence[str], *, default: bool) -> bool:
+    """Whether columns are on 1 to 4, as they are unless they hold a value below 1."""
+    places = defaultdict(list)
+    for row in rows:
+        for name in names:
+            if str(row.cells.get(name)).endswith("%"):
+                return False
+            if (value := row.number(name)) is not None:
+                places[value].append(f"{row.place}, {name}")
+    if set(places) <= {1}:
+        return default
+    above_one = [value for value, at in places.items() if value > 1 for _ in at]
+    if not above_one or statistics.median(above_one) > _HIGHEST_RATING:
+        return False
+    odd = min(places) if min(places) < 1 else max(places)
+    if not 1 <= odd <= _HIGHEST_RATING:
+        raise InputError(
+            f"{places[odd][0]}: {odd:g} stands among values that look like ratings, so the scale "
+            "is unclear. Use 1 to 4 or 0 to 1 throughout, and leave an absent rating empty."
+        )
+    return True
+
+
+def _unit(value: float, place: str) -> float:
+    if not 0 <= value <= 100:
+        raise InputError(f"{place}: {value:g} is no score from 0 to 1 or percentage. Correct it.")
+    return min(unit_score(value), 1.0)

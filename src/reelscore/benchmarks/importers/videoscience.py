@@ -1,0 +1,230 @@
+"""VideoScience's batch file, its reports, tables of ratings, or ready-made metrics."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from reelscore.benchmarks.importers import stated
+from reelscore.benchmarks.importers.ratings import (
+    ID_COLUMNS,
+    METRIC_IDS,
+    VIDEO_COLUMNS,
+    Rated,
+    is_summary,
+    read_ratings,
+    video_of,
+)
+from reelscore.benchmarks.importers.sources import NoResults, Source, finite
+from reelscore.benchmarks.videoscience import scoring
+from reelscore.benchmarks.videoscience.suite import Experiment, read_experiments
+from reelscore.errors import AssetError, InputError
+from reelscore.inputs.values import quote, to_id
+from reelscore.metrics.judged.criteria import (
+    AVERAGE,
+    CRITERIA,
+    WEIGHTS,
+    to_rating,
+    to_unit,
+    weighted,
+)
+from reelscore.results.findings import Findings
+from reelscore.results.rows import Record, Row
+
+RESULTS = "upstream/videoscience_judge_results.json"
+
+_COLUMNS = (*METRIC_IDS, *ID_COLUMNS, *VIDEO_COLUMNS, *stated.STATED_COLUMNS)
+_LISTS = ("results", "records", "samples", "metrics")
+
+#: An experiment's id and a run's number.
+_Key = tuple[str, str]
+
+
+def findings_of(sources: Sequence[Source], *, suite: Path | None = None) -> Findings:
+    """Average the ratings in the files. `suite` is the table of experiments, if it is a user's."""
+    findings = Findings()
+    videos = _videos(sources)
+    if not any(rated.scores for rated in videos.values()):
+        return _ready_made(sources, findings)
+
+    experiments = _experiments(suite, findings)
+    plain = not any(AVERAGE in rated.scores for rated in videos.values())
+    for key, rated in videos.items():
+        findings.rows += _rows(key, rated, experiments.get(key[0], Experiment(key[0])), plain)
+    rated_ids = {key for key, _ in videos}
+    absent = dict(item for source in sources for item in _missing(source))
+    for key in sorted(absent.keys() - rated_ids):
+        sample = experiments.get(key, Experiment(key)).sample()
+        findings.rows += scoring.rows_of(sample, absent[key])
+
+    if plain:
+        _average_plainly(findings, list(videos.values()))
+    scoring.describe(findings)
+    if plain:
+        findings.details[AVERAGE]["name"] = "VideoScience Plain Mean"
+    _note(findings, list(videos.values()), rated_ids, experiments)
+    findings.files[RESULTS] = _batch_file(videos, absent.keys() - rated_ids)
+    return findings
+
+
+def _videos(sources: Sequence[Source]) -> dict[_Key, Rated]:
+    videos: dict[_Key, Rated] = {}
+    homes: dict[_Key, Source] = {}
+    for source in sources:
+        for key, rated in _in_source(source):
+            if key not in videos:
+                videos[key], homes[key] = rated, source
+            # A batch file and its per_sample folder say the same thing twice.
+            elif _rounded(videos[key]) != _rounded(rated):
+                raise InputError(
+                    f"{rated.row.place}: rates the video {quote(key[0])} otherwise than "
+                    f"{homes[key].name}. Import one model's results at a time."
+                )
+    return videos
+
+
+def _rounded(rated: Rated) -> dict[str, float]:
+    return {metric: round(score, 9) for metric, score in rated.scores.items()}
+
+
+def _in_source(source: Source) -> Iterator[tuple[_Key, Rated]]:
+    rows = [row for row in source.rows(_COLUMNS, _LISTS) if not is_summary(row)]
+    named = any(video_of(row, source.path)[0] for row in rows)
+    if not named and len(rows) == 1 and not {"rubric", "scores"} & rows[0].cells.keys():
+        return  # one row that names no video is a summary
+    if not named and stated.names_metrics(rows):
+        return
+    ratings = read_ratings(rows)
+    if not any(rated.scores for rated in ratings):
+        return
+    taken: Counter[_Key] = Counter()
+    for number, rated in enumerate(ratings, start=1):
+        key, run = video_of(rated.row, source.path)
+        if key is None and named:
+            if not rated.scores:
+                continue
+            raise InputError(f"{rated.row.place}: has ratings, but no video id. Add or remove it.")
+        key = key or (source.path.stem if source.chosen else source.name)
+        key += "" if named or len(ratings) == 1 else f" {number}"
+        # An id that comes again in one file, with no run, is another video of that experiment.
+        taken[key, run or "1"] += 1
+        again = taken[key, run or "1"]
+        yield (key, run or "1") if again == 1 else (key, f"{run or 1}.{again}"), rated
+
+
+def _missing(source: Source) -> Iterator[tuple[str, Record]]:
+    for field, make in (("missing", Record.missing), ("failed", Record.failed)):
+        items = source.top.get(field)
+        for item in items if isinstance(items, list) else ():
+            if isinstance(item, dict) and item.get("video_id") is not None:
+                yield to_id(item["video_id"]), make(str(item.get("reason") or field))
+
+
+def _experiments(suite: Path | None, findings: Findings) -> Mapping[str, Experiment]:
+    try:
+        return read_experiments(suite).experiments
+    except AssetError as error:
+        findings.warnings.append(f"Videos are shown without the suite's prompts: {error}")
+        return {}
+
+
+def _rows(key: _Key, rated: Rated, experiment: Experiment, plain: bool) -> list[Row]:
+    # The suite's prompt pairs this video with other runs', whatever wording the file has.
+    group = experiment.prompt or experiment.id
+    prompt = rated.row.text("prompt", "prompts")
+    if prompt and prompt != experiment.prompt:
+        experiment = Experiment(experiment.id, prompt)
+    sample = experiment.sample(None, rated.row.text(*VIDEO_COLUMNS) or "", key[1])
+    scores = dict(rated.scores)
+    if plain and WEIGHTS.keys() <= scores.keys():
+        scores[AVERAGE] = fmean(scores.values())
+    rows = scoring.rows_of(sample, scores, rated.row.cells.get("explanations"))
+    if AVERAGE not in scores:  # like any metric, it averages only the rows that have it
+        rows[-1] = scoring.rows_of(sample, Record.unscored("no rating"))[-1]
+    return [replace(row, group=group) for row in rows]
+
+
+def _average_plainly(findings: Findings, videos: Sequence[Rated]) -> None:
+    """With no overall in the file, WorldFoundry takes the plain mean of the five metrics."""
+    values = {key: [v.scores[key] for v in videos if key in v.scores] for key in WEIGHTS}
+    findings.protocol["average"] = "plain mean"
+    if absent := [key for key in WEIGHTS if not values[key]]:
+        findings.left_out[AVERAGE] = f"needs {', '.join(absent)}"
+    else:
+        _state_plain_mean(findings, {key: fmean(own) for key, own in values.items()})
+
+
+def _state_plain_mean(findings: Findings, means: Mapping[str, float]) -> None:
+    findings.given[AVERAGE] = fmean(means[key] for key in WEIGHTS)
+    findings.details[AVERAGE] = {"weighted_average": weighted(means)}
+    findings.warnings.append(
+        f"The results have no overall rating, so {AVERAGE} is the plain mean of the five metrics. "
+        f"With the authors' weights it would be {weighted(means):.4f}."
+    )
+
+
+def _note(
+    findings: Findings, videos: Sequence[Rated], ids: set[str], suite: Mapping[str, Experiment]
+) -> None:
+    if clamped := sum(rated.clamped for rated in videos):
+        findings.warnings.append(f"{clamped} ratings are outside 1 to 4, and count as its ends.")
+    if suite and not ids & suite.keys():
+        findings.warnings.append("No video's id is in the suite, so they are not tied to prompts.")
+    if absent := len(suite.keys() - ids):
+        findings.reasons.append(f"{absent} of the suite's {len(suite)} prompts have no rating")
+    judges = sorted({model for rated in videos if (model := _judge(rated))})
+    if judges:
+        findings.protocol["judge"] = {"model": ", ".join(judges)}
+    if len(judges) > 1:
+        findings.warnings.append(f"The ratings pool several judges: {', '.join(judges)}.")
+
+
+def _judge(rated: Rated) -> str | None:
+    """In a bare table, `model` may as well be the generator."""
+    return rated.row.text("model") if "provider" in rated.row.cells else None
+
+
+def _batch_file(videos: Mapping[_Key, Rated], missing: set[str]) -> dict[str, Any]:
+    keys = {criterion.id: criterion.key for criterion in CRITERIA} | {AVERAGE: "overall_weighted"}
+    kept = ("video", "prompt", "provider", "model", "explanations", "evidence")
+    results = [
+        {"video_id": key, "run": run}
+        | {name: finite(rated.row.cells[name]) for name in kept if name in rated.row.cells}
+        | {"rubric": {keys[m]: to_rating(v) for m, v in rated.scores.items()}}
+        | {"metrics": rated.scores}
+        for (key, run), rated in videos.items()
+    ]
+    values = {key: [v.scores[key] for v in videos.values() if key in v.scores] for key in keys}
+    return {
+        "benchmark": "videoscience-bench",
+        "selected_count": len(results) + len(missing),
+        "evaluated_count": len(results),
+        "missing_count": len(missing),
+        "missing": [{"video_id": key, "reason": "not rated"} for key in sorted(missing)],
+        "metrics": {key: fmean(own) for key, own in values.items() if own},
+        "results": results,
+    }
+
+
+def _ready_made(sources: Sequence[Source], findings: Findings) -> Findings:
+    values = stated.read_stated(sources, METRIC_IDS, _LISTS)
+    if not values:
+        raise NoResults(
+            f"{sources[0].name}: holds no VideoScience rating ({', '.join(WEIGHTS)}). "
+            "Did the judge run, or are these results of another benchmark?"
+        )
+    if all(1 <= value <= 4 for value in values.values()) and max(values.values()) > 1:
+        findings.warnings.append("The scores are all between 1 and 4, and are read as ratings.")
+        values = {key: to_unit(value) for key, value in values.items()}
+    findings.given = stated.clamped_scores(values, findings.warnings)
+    plain = AVERAGE not in values and WEIGHTS.keys() <= values.keys()
+    if plain:
+        _state_plain_mean(findings, dict(findings.given))
+        findings.protocol["average"] = "plain mean"
+    scoring.describe(findings)
+    if plain:
+        findings.details[AVERAGE]["name"] = "VideoScience Plain Mean"
+    findings.left_out = dict.fromkeys(scoring.NAMES.keys() - values, "the results do not state it")
+    return findings

@@ -1,0 +1,46 @@
+"""`reelscore import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reelscore.benchmarks import JOINED, NAMES
+from reelscore.cli import flags
+from reelscore.cli.run import finish
+
+
+def command(
+    benchmark: Annotated[
+        str,
+        typer.Argument(
+            metavar="BENCHMARK",
+            help=f"{', '.join(NAMES)}; or {JOINED[0]}, for a run or results of each variant.",
+        ),
+    ],
+    results: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RESULTS...", help="JSON, JSON Lines, CSV, TSV, xlsx, zip or folder."
+        ),
+    ],
+    output_dir: flags.OutputDir = None,
+    as_json: flags.Json = False,
+    suite: Annotated[
+        Path | None, typer.Option(help="The prompts or experiments, if not the official ones.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Only the first N prompts. (videoverse)")
+    ] = None,
+    strict: flags.Strict = False,
+) -> None:
+    """Turn existing results into a run.
+
+    Exit status: 0 done; 1 the results cannot be read or hold no score; 2 wrong call; 3 scores were
+    written, but the results list failed videos or, with --strict, lack some.
+    """
+    from reelscore.api.imports import import_results
+
+    folder = output_dir or flags.new_run_folder(benchmark, results[0])
+    run = import_results(benchmark, results, output_dir=folder, suite=suite, limit=limit)
+    finish(run, as_json=as_json, strict=strict)
