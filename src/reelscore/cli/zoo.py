@@ -1,0 +1,14 @@
+"""`reelscore zoo`."""
+
+import typer
+
+from reelscore.cli import runner
+
+SETTINGS = runner.SETTINGS
+
+
+def command(context: typer.Context) -> None:
+    """Take the command line of `worldfoundry-eval zoo benchmark-run`."""
+    from reelscore.compat.zoo import main
+
+    raise typer.Exit(main(context.args))

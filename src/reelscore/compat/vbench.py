@@ -1,0 +1,203 @@
+"""In place of `run_vbench_plus_plus_official_runner.py`."""
+
+import logging
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reelscore.api.imports import import_results, variants_of
+from reelscore.benchmarks.importers.dimensions import first_score
+from reelscore.benchmarks.importers.sources import NoResults, finite
+from reelscore.benchmarks.importers.stated import clamped_scores
+from reelscore.benchmarks.importers.variants import AVERAGE, VARIANTS, average_of
+from reelscore.benchmarks.vbench.upstream import RESULTS
+from reelscore.compat.arguments import Parser
+from reelscore.compat.computing import MODES, PRESPLIT, compute, presplit_manifest
+from reelscore.compat.folders import (
+    DIMENSION_SCORES,
+    Outcome,
+    count_videos,
+    describe,
+    failed_run,
+    print_outcome,
+    set_aside,
+)
+from reelscore.compat.logs import log_paths, logged
+from reelscore.errors import InputError, ReelscoreError, UsageError
+from reelscore.inputs.documents import read_json
+from reelscore.inputs.values import to_key
+from reelscore.report.terminal import summary
+from reelscore.results.run import Run
+
+log = logging.getLogger(__name__)
+
+NAME = "vbench-plus-plus"
+RESULTS_VARIABLES = ("VBENCH_PLUS_PLUS_RESULTS_PATH", "VBENCH_SERIES_RESULTS_PATH")
+
+_SOURCE = "official_vbench_series_results"
+_LONG_PROTOCOL = (
+    "This is WorldFoundry's protocol for long videos: no slow/fast fusion, no static filter{}. "
+    "Its scores are not VBench-Long's; for those, use `reelscore run vbench-long`."
+)
+
+
+def main(arguments: Sequence[str]) -> int:
+    args = _parser().parse_args(arguments)
+    results, folder = args.official_results_path, args.output_dir
+    variant = args.variant or "i2v"
+    if not results and variant in MODES and args.mode not in MODES[variant]:
+        raise UsageError(f"--mode cannot be {args.mode!r}. Choose {', '.join(MODES[variant])}.")
+
+    with logged(folder, "upstream") as kept:
+        try:
+            if results:
+                variant = args.variant or _variant_of(results)
+                run = import_results(VARIANTS[variant], results, output_dir=folder)
+            else:
+                run = compute(variant, args)
+        except NoResults as error:
+            run = failed_run(VARIANTS[variant], folder, error)
+        except (ReelscoreError, OSError) as error:
+            set_aside(folder)
+            log.error("%s", describe(error))
+            return 1
+        if variant == "long" and not results:
+            cut = args.mode == "long_vbench_standard"
+            note = _LONG_PROTOCOL.format("" if cut else ", and whole videos in place of clips")
+            run.scorecard["warnings"].append(note)
+        outcome = Outcome(run, not results, not results and _is_whole(run, variant))
+        outcome.warn()
+        kept.printed.write(summary(run) + "\n")
+    card = _save(outcome, variant, args)
+    shown = {name: card["artifacts"][name] for name in ("raw_metric_table", "dimension_scores")}
+    return print_outcome(card, shown | {"ok": outcome.ok, "variant": variant}, as_json=args.json)
+
+
+def _parser() -> Parser:
+    parser = Parser(f"runner {NAME}", "Import VBench++ results, or score videos.")
+    parser.value("--benchmark-id", "The id in the scorecard.", default=NAME)
+    parser.path("--output-dir", "The run folder.", "BENCHMARK_OUTPUT_DIR", required=True)
+    parser.path("--official-results-path --from-upstream-results", "Import.", *RESULTS_VARIABLES)
+    parser.value("--variant", "Default: what the results show, else i2v.", choices=list(VARIANTS))
+    parser.path("--videos-path", "The videos.", "GENERATED_ARTIFACT_DIR")
+    parser.value("--dimension", "Repeat it, or use commas or spaces.", action="append")
+    parser.value("--mode", "For i2v and long.", "VBENCH_SERIES_MODE", default="vbench_standard")
+    parser.path("--full-json-dir", "A suite file in place of the official one.")
+    parser.value("--ratio", "The crop of the suite's images (i2v).", "VBENCH_I2V_RATIO")
+    parser.path("--custom-image-folder", "Your input images (i2v).", "VBENCH_I2V_IMAGE_FOLDER")
+    parser.value("--prompt", "The prompt of your video (long).", "VBENCH_SERIES_PROMPT")
+    parser.path("--prompt-file", "JSON of video to prompt (long).", "VBENCH_SERIES_PROMPT_FILE")
+    parser.value("--category", "For --mode vbench_category (long).", "VBENCH_SERIES_CATEGORY")
+    parser.switch("--custom-input", "Your own videos (trustworthiness).")
+    parser.value("--timeout", "Seconds in all.", "VBENCH_SERIES_TIMEOUT", type=float, default=7200)
+    parser.internal("--vbench-root", "--python", "--vbench2-dataset-root", "--hf-cache-dir")
+    parser.internal("--discovery-video-limit", "--video-scan-limit")
+    return parser
+
+
+def _variant_of(results: Path) -> str:
+    found = variants_of(results) if results.exists() else []
+    variant = next((name for name, benchmark in VARIANTS.items() if benchmark in found), "i2v")
+    if variant != "i2v":
+        log.warning("These are results of the %s variant, and are imported as that.", variant)
+    return variant
+
+
+def _is_whole(run: Run, variant: str) -> bool:
+    coverage, in_suite = run.scorecard["coverage"], run.scorecard["protocol"]["mode"] == "suite"
+    return (
+        in_suite
+        and average_of(variant) in run.scores
+        and not (coverage["missing"] + coverage["failed"])
+    )
+
+
+def _save(outcome: Outcome, variant: str, args: Namespace) -> dict[str, Any]:
+    folder, videos = outcome.folder, args.videos_path
+    results = str(args.official_results_path or folder / RESULTS)
+    dimensions = _dimensions(outcome)
+    rows = {
+        key: {k: v for k, v in row.items() if k != "raw_value"} for key, row in dimensions.items()
+    }
+    files: dict[str, Any] = {
+        DIMENSION_SCORES: {
+            "variant": variant,
+            "upstream_results": results,
+            "dimensions": list(dimensions.values()),
+        }
+    }
+    if outcome.executed and variant == "long" and args.mode == "long_custom_input":
+        files[PRESPLIT] = presplit_manifest(videos)
+    stdout, stderr = map(str, log_paths(folder, "upstream"))
+    average, count = average_of(variant), count_videos(videos)
+    own = {
+        "benchmark": {"benchmark_id": args.benchmark_id, "variant": variant},
+        "dataset": {
+            "generated_artifact_dir": videos and str(videos),
+            "generated_file_count": count,
+        },
+        "generation": {"successful": count, "failed": 0},
+        "metrics": {
+            "per_metric": rows | _averages(outcome.run, variant),
+            "leaderboard": {key: row["raw_score"] for key, row in rows.items() if row["available"]},
+            "groups": {
+                "dimensions": [key for key, row in rows.items() if row["available"]],
+                "aggregates": [average] if average in outcome.run.scores else [],
+            },
+            "summary": {"sample_count": count},
+        },
+        "evaluation": {"variant": variant, "upstream_results": results},
+        "validation": {"full_metric_coverage": average in outcome.run.scores},
+        "artifacts": {name.partition(".")[0]: str(folder / name) for name in files}
+        | {"upstream_results": results, "upstream_stdout": stdout, "upstream_stderr": stderr},
+    }
+    return outcome.save(outcome.fields(NAME), own, files=files)
+
+
+def _dimensions(outcome: Outcome) -> dict[str, dict[str, Any]]:
+    """A row for each key of the result file. As in WorldFoundry, any key with a number counts."""
+    path, entries = outcome.folder / RESULTS, outcome.run.metrics
+    content = read_json(path, allow_nan=True) if outcome.run.scores else {}
+    rows = {}
+    for name in sorted(content):
+        key = to_key(name)
+        if key.startswith("vbench_plus_plus") or "dimensions" in entries.get(key, {}):
+            continue  # a stored average or total
+        fields = ("available", "raw_score", "normalized_score", "reason")
+        known = {field: entries[key][field] for field in fields} if key in entries else None
+        if row := known or _other_row(key, content[name]):
+            more = {"metric_id": key, "raw_metric_name": name, "source": _SOURCE}
+            rows[key] = row | more | {"raw_value": finite(content[name])}
+    return rows
+
+
+def _other_row(key: str, content: Any) -> dict[str, Any] | None:
+    try:
+        score = first_score(content, key)
+    except InputError:  # a note, such as the model's name
+        return None
+    if score is None:
+        return None
+    unit = clamped_scores({key: score}, [])[key]
+    return {"available": True, "raw_score": score, "normalized_score": unit, "reason": None}
+
+
+def _averages(run: Run, variant: str) -> dict[str, dict[str, Any]]:
+    return {
+        average_of(variant): {
+            "dimensions": sorted(run.metrics[average_of(variant)]["dimensions"]),
+            "raw_score_range": [0.0, 1.0],
+            "source": f"computed_from_vbench_plus_plus_{variant}_dimensions",
+        },
+        AVERAGE: {
+            "metric_id": AVERAGE,
+            "available": False,
+            "raw_score": None,
+            "normalized_score": None,
+            "reason": "all_vbench_plus_plus_variants_required",
+            "dimensions": [average_of(name) for name in VARIANTS],
+            "raw_score_range": [0.0, 1.0],
+            "source": "requires_cross_variant_aggregation",
+        },
+    }

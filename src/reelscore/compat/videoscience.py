@@ -1,0 +1,157 @@
+"""In place of `run_videoscience_bench_official_runner.py`."""
+
+import logging
+import os
+import shutil
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reelscore.api.imports import import_results
+from reelscore.assets.store import obtain
+from reelscore.benchmarks.importers.sources import NoResults
+from reelscore.benchmarks.importers.videoscience import RESULTS
+from reelscore.benchmarks.videoscience.suite import SHEET
+from reelscore.compat.arguments import PREFIX, MadeUpScores, Parser
+from reelscore.compat.folders import Outcome, describe, failed_run, print_outcome, set_aside
+from reelscore.compat.logs import log_paths, logged
+from reelscore.errors import ReelscoreError, UsageError
+from reelscore.report.terminal import summary
+from reelscore.results.run import Run
+
+log = logging.getLogger(__name__)
+
+NAME, BENCHMARK = "videoscience-bench", "videoscience"
+RESULTS_VARIABLES = ("VIDEOSCIENCE_BENCH_RESULTS_PATH",)
+
+_PROVIDERS = {
+    "openai": ("gpt", "gpt-4o", "gpt-4.1", "o3", "omni", "gpt-5", "gpt-5-pro"),
+    "gemini": ("google", "google-gemini", "gemini-2.5"),
+    "anthropic": ("claude",),
+}
+
+
+def main(arguments: Sequence[str]) -> int:
+    args = _parser().parse_args(arguments)
+    results, folder = args.official_results_path, args.output_dir
+    if args.run_fixture:
+        raise MadeUpScores("--run-fixture")
+    if not (results or args.run_official):
+        raise UsageError(
+            f"Give --official-results-path or {PREFIX}{RESULTS_VARIABLES[0]}, or --run-official."
+        )
+    if not results and args.judge_provider.lower() == "mock":
+        raise MadeUpScores("The mock judge")
+
+    with logged(folder, "upstream") as kept:
+        if results and args.run_official:
+            log.warning("A results path is set, so it is imported and nothing is judged.")
+        blocked = []
+        try:
+            run = _import(args) if results else _judge(args)
+        except (ReelscoreError, OSError) as error:
+            if results and not isinstance(error, NoResults):
+                set_aside(folder)
+                log.error("%s", describe(error))
+                return 1
+            run = failed_run(BENCHMARK, folder, error)
+            blocked = [] if results else [describe(error)]
+        outcome = Outcome(run, executed=not results)
+        outcome.warn()
+        kept.printed.write(summary(run) + "\n")
+    card = outcome.save(outcome.fields(NAME), _fields(outcome, args, blocked), files={})
+    names = ("raw_metric_table", "per_sample_scores", "upstream_results")
+    # WorldFoundry's `ok` means a verified whole suite, which this runner never claims.
+    shown = {name: card["artifacts"][name] for name in names} | {"ok": False}
+    return print_outcome(card, shown, as_json=args.json)
+
+
+def _parser() -> Parser:
+    parser = Parser(f"runner {NAME}", "Import VideoScience-Bench results, or judge videos.")
+    parser.value("--benchmark-id", "The id in the scorecard.", "BENCHMARK_ID", default=NAME)
+    parser.path("--output-dir", "The run folder.", "BENCHMARK_OUTPUT_DIR", required=True)
+    parser.path("--official-results-path --results-path", "Import.", *RESULTS_VARIABLES)
+    parser.switch("--run-official", "Judge, unless there is a results path.")
+    parser.switch("--run-fixture", "Refused: it gives made-up scores.")
+    parser.path("--generated-video-dir", "The videos.", "GENERATED_ARTIFACT_DIR")
+    parser.path("--evaluation-source-dir", "The videos, in place of --generated-video-dir.")
+    parser.path("--reference-videos-dir", "Real videos of the experiments.")
+    parser.path("--evaluation-results-dir", "A folder for a copy of the judge's files.")
+    parser.value(
+        "--experiments-csv",
+        "The experiments, if not the authors' sheet.",
+        "VIDEOSCIENCE_EXPERIMENTS_CSV",
+        type=lambda text: Path(text).expanduser(),
+    )
+    parser.value(
+        "--judge-provider",
+        "openai, gemini or anthropic.",
+        "VIDEOSCIENCE_PROVIDER",
+        default="openai",
+    )
+    parser.value("--judge-model", "The model.", "VIDEOSCIENCE_MODEL", default="gpt-4o")
+    parser.value("--max-frames", "Frames for the judge.", type=int, default=24)
+    parser.value("--judge-fps", "Frames a second for the judge.", type=float)
+    parser.value("--judge-timeout-s", "Seconds for one call.", type=float, default=900)
+    parser.value("--judge-max-runs", "Only so many rows; 0 is all.", type=int, default=0)
+    parser.switch("--ready-only", "Only rows that are marked Done.")
+    parser.value("--authors", "Only rows by these authors, as in A,B.")
+    parser.value("--timeout", "Seconds in all.", "BENCHMARK_TIMEOUT", type=float, default=7200)
+    parser.internal("--repo-root", "--python")
+    return parser
+
+
+def _import(args: Namespace) -> Run:
+    results, suite = args.official_results_path, args.experiments_csv
+    suite = suite if suite and suite.is_file() else None  # WorldFoundry reads it only to judge
+    return import_results(BENCHMARK, results, output_dir=args.output_dir, suite=suite)
+
+
+def _judge(args: Namespace) -> Run:
+    from reelscore.api.evaluate import evaluate
+
+    if not (videos := args.evaluation_source_dir or args.generated_video_dir):
+        raise UsageError(f"Give --generated-video-dir or {PREFIX}GENERATED_ARTIFACT_DIR.")
+    given = args.judge_provider.strip().lower()
+    provider = next((name for name, more in _PROVIDERS.items() if given in more), given)
+    base = os.environ.get("OPENAI_API_BASE", "").rstrip("/") if provider == "openai" else ""
+    run = evaluate(
+        BENCHMARK,
+        videos,
+        output_dir=args.output_dir,
+        limit=args.judge_max_runs or None,
+        timeout=args.timeout,
+        experiments=args.experiments_csv or obtain(SHEET),
+        ready_only=args.ready_only,
+        authors=args.authors or None,
+        reference_videos=args.reference_videos_dir,
+        judge=f"{provider}:{args.judge_model}",
+        judge_base_url=f"{base.removesuffix('/v1')}/v1" if base else None,
+        judge_timeout=args.judge_timeout_s,
+        judge_fps=args.judge_fps,
+        max_frames=args.max_frames,
+    )
+    written, copy = (args.output_dir / RESULTS).parent, args.evaluation_results_dir
+    if copy and not copy.resolve().is_relative_to(written.resolve()) and written.is_dir():
+        shutil.copytree(written, copy, dirs_exist_ok=True)
+    return run
+
+
+def _fields(outcome: Outcome, args: Namespace, blocked: list[str]) -> dict[str, Any]:
+    results = str(args.official_results_path or outcome.folder / RESULTS)
+    videos = args.evaluation_source_dir or args.generated_video_dir
+    stdout, stderr = map(str, log_paths(outcome.folder, "upstream"))
+    return {
+        "run": {"status": "blocked"} if blocked else {},
+        "benchmark": {"benchmark_id": args.benchmark_id},
+        "dataset": {"upstream_results": results, "generated_artifact_dir": videos and str(videos)},
+        "metrics": {"per_metric": {key: {"source": results} for key in outcome.run.metrics}},
+        "evaluation": {"upstream_results": results},
+        "validation": {"blocked_reasons": blocked},
+        "artifacts": {
+            "upstream_results": results,
+            "upstream_stdout": stdout,
+            "upstream_stderr": stderr,
+        },
+    }
