@@ -12,6 +12,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import av
+
 import harness
 
 VIDEOS = ("hunyuan-game-craft-village.mp4", "hunyuan-world-voyager-case1.mp4")
