@@ -1,5 +1,6 @@
 """The result files that a path stands for: itself, or those in a folder or a zip."""
 
+import json
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -104,6 +105,14 @@ def finite(value: Any) -> Any:
     if isinstance(value, list):
         return [finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_text(value: Any) -> str:
+    """Without indentation, which takes Python's encoder ten times as long."""
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False) + "\n"
+    except ValueError:
+        return json_text(finite(value))
 
 
 def _in_file(path: Path) -> list[Source]:

@@ -7,7 +7,7 @@ from reelscore.benchmarks import get_benchmark
 from reelscore.benchmarks.importers.dimensions import Dimension, read_dimensions
 from reelscore.benchmarks.importers.entries import rows_of
 from reelscore.benchmarks.importers.placing import place_rows
-from reelscore.benchmarks.importers.sources import NoResults, Source, finite
+from reelscore.benchmarks.importers.sources import NoResults, Source, json_text
 from reelscore.benchmarks.importers.stated import clamped_scores
 from reelscore.benchmarks.vbench import upstream
 from reelscore.benchmarks.vbench.totals import QUALITY, SEMANTIC
@@ -63,7 +63,7 @@ def findings_of(
                 f"{value:.4f}."
             )
         findings.details[measure.id] = {"raw_score": stated[measure.id]}
-    findings.files[upstream.RESULTS] = {one.name: finite(one.content) for one in found.values()}
+    findings.files[upstream.RESULTS] = json_text({d.name: d.content for d in found.values()})
     return findings
 
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from reelscore.benchmarks.importers.sources import NoResults, Source, finite
+from reelscore.benchmarks.importers.sources import NoResults, Source, json_text
 from reelscore.benchmarks.importers.stated import (
     read_stated,
     unit_score,
 )
 from reelscore.benchmarks.vbench.suite import open_suite
 from reelscore.benchmarks.videoverse import scoring
-from reelscore.benchmarks.videoverse.marks import marks_of
 from reelscore.benchmarks.videoverse.suite import SUITE, Prompt, read_suite
 from reelscore.errors import InputError
 from reelscore.inputs.values import quote, to_id
@@ -54,7 +53,7 @@ def findings_of(
     scoring.describe(findings, prompts, results)
     if len(prompts) < len(whole):
         findings.reasons.append(f"--limit {limit} leaves prompts out")
-    findings.files[RESULTS] = results
+    findings.files[RESULTS] = json_text(results)
     return findings
 
 
@@ -95,11 +94,10 @@ def _matched(
             unknown.append(place)
             continue
         _check_fields(record, place)
-        record = finite(record)
         if results.get(key, record) != record:
             repeated.append(place)
-        marks = marks_of(suite[key], record)
-        if any(str(m.source.get("question", m.question)).strip() != m.question for m in marks):
+        pairs = zip(record.get(_CHECKS) or (), suite[key].checks, strict=False)
+        if any(_question(own) not in ("", check.question) for own, check in pairs):
             reworded.append(place)
         results[key] = record
     for places, what in (
@@ -110,6 +108,10 @@ def _matched(
         if places:
             warnings.append(f"{len(places)} records {what}, such as {places[0]}.")
     return results
+
+
+def _question(check: Any) -> str:
+    return str(check.get("question") or "").strip() if isinstance(check, dict) else ""
 
 
 def _check_fields(record: Mapping[str, Any], place: str) -> None:
