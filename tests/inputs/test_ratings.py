@@ -5,7 +5,7 @@ import pytest
 from reelscore.errors import InputError
 from reelscore.inputs.ratings import Rating, read_ratings
 
-DIMENSIONS = ["immutability", "coherence"]
+DIMENSIONS = {"immutability": "immutability", "coherence": "coherence", "stc": "coherence"}
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ EXPECTED = [Rating("a", "94", "immutability", 2.5), Rating("a", "94", "coherence
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("generator,video,immutability,coherence\na,94,2.5,4\n", "utf-8"),
+        ("generator,video,immutability,STC\na,94,2.5,4\n", "utf-8"),
         ("model,id,dimension,rating\na,94.0,immutability,2.5\na,094,Coherence,4\n", "utf-8-sig"),
         (
             "Study 2\r\n\r\nModel;Video ID;Immutability;Coherence\r\na;94;2,5;4\r\nb;1;;n/a\r\n",

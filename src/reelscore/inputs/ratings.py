@@ -1,7 +1,7 @@
 """People's ratings of generators or videos: a plain table, or VideoScience's annotations.json."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ EXPERTS_CREDIT = (
 )
 
 _GENERATOR = ("generator", "model", "video_model", "model_name", "system")
-_VIDEO = ("video", "file", "filename", "sample_id", "video_id", "vid", "prompt_id", "id", "prompt")
+_PROMPT = ("prompt_id", "vid", "prompt")
+_VIDEO = ("video", "file", "filename", "sample_id", "video_id", *_PROMPT[:2], "id", "prompt")
 _DIMENSION = ("dimension", "metric", "metric_id", "criterion")
 _RATING = ("rating", "score", "human", "human_score", "human_rating", "mos", "value", OVERALL)
 _RANK = ("rank", "ranking")
@@ -43,14 +44,17 @@ class Rating:
 class Ratings:
     """A file's ratings, and what a reader of the result should know about them."""
 
+    path: Path
     ratings: list[Rating]
     notes: list[str]
     credit: str | None = None
     ranks: bool = False
+    #: True if each `video` names a prompt, and so all of a generator's videos of it.
+    by_prompt: bool = False
 
 
-def read_ratings(path: Path, dimensions: Collection[str]) -> Ratings:
-    """Read either format. A table's columns that are named in `dimensions` hold ratings."""
+def read_ratings(path: Path, dimensions: Mapping[str, str]) -> Ratings:
+    """Read either format. `dimensions` maps each name of a metric to its id."""
     document = read_json(path, allow_nan=True) if holds_json(read_bytes(path), str(path)) else None
     found = _annotations(document, path) if _is_annotations(document) else _table(path, dimensions)
     if not found.ratings:
@@ -58,7 +62,10 @@ def read_ratings(path: Path, dimensions: Collection[str]) -> Ratings:
             f"{path}: holds no rating. A table needs a column named rating or rank, or a column "
             f"for each dimension, such as {next(iter(dimensions), OVERALL)}."
         )
-    return found
+    renamed = [
+        replace(r, dimension=dimensions.get(r.dimension, r.dimension)) for r in found.ratings
+    ]
+    return replace(found, ratings=renamed)
 
 
 def _is_annotations(document: Any) -> bool:
@@ -82,7 +89,7 @@ def _annotations(document: dict[str, dict[str, Any]], path: Path) -> Ratings:
         notes.append(f"Ratings above the scale of 1 to 4, kept as its authors do: {slips}.")
     if len(kept) < len(given):
         notes.append(f"Numbers that cannot be ratings, left out: {len(given) - len(kept)}.")
-    return Ratings(kept, notes, credit=EXPERTS_CREDIT)
+    return Ratings(path, kept, notes, credit=EXPERTS_CREDIT, by_prompt=True)
 
 
 def _annotated(document: dict[str, dict[str, Any]], path: Path) -> Iterator[Rating]:
@@ -136,7 +143,7 @@ def _table(path: Path, dimensions: Collection[str]) -> Ratings:
     read = {generator, dimension, *_VIDEO, *_SILENT, *wide, *plain, *ranks}
     unread = ", ".join(name for name in columns if name not in read)
     notes = [f"Columns that name no metric of the runs, left out: {unread}."] if unread else []
-    return Ratings(ratings, notes, ranks=bool(ranks))
+    return Ratings(path, ratings, notes, ranks=bool(ranks), by_prompt=video in _PROMPT)
 
 
 def _needed(row: TableRow, column: str | None) -> str | None:

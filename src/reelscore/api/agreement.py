@@ -1,0 +1,154 @@
+"""`reelscore.agreement`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from reelscore.api.report import RunLike, as_run
+from reelscore.benchmarks import get_benchmark
+from reelscore.errors import InputError, UsageError
+from reelscore.inputs.ratings import OVERALL, Rating, Ratings, read_ratings
+from reelscore.inputs.values import quote, to_key
+from reelscore.metrics.judged.criteria import ALIASES, AVERAGE, WEIGHTS
+from reelscore.results.agreement import Agreement, Generator, Yardstick, measure_agreement
+from reelscore.results.comparability import protocol_differences
+from reelscore.results.run import Run
+
+_HOW_TO_NAME = "Say which generator a run is with NAME=RUN."
+# How far up a run's path a generator's name is looked for: runs/sora-2/videoscience/judge-a.
+_FOLDERS_NAMING = 3
+
+
+def agreement(
+    *runs: RunLike | Iterable[RunLike] | Mapping[str, RunLike], human: str | os.PathLike[str]
+) -> Agreement:
+    """Rank agreement between runs of one benchmark and the ratings in the file `human`.
+
+    A run is a `Run` or a run folder. Its generator is its key in a mapping, or else the name of
+    its folder, of one just above, or of its videos' folder. Where there is no number, a `reason`
+    says why.
+    """
+    named = _load(runs)
+    if len(benchmarks := sorted({run.benchmark for _, run in named})) != 1:
+        found = " and ".join(benchmarks) or "none"
+        raise UsageError(f"Give runs of one benchmark, not {found}.")
+    metric_ids = list(named[0][1].metrics)
+    aliases = {name: key for name, key in ALIASES.items() if key in metric_ids}
+    source = read_ratings(Path(human).expanduser(), {key: key for key in metric_ids} | aliases)
+
+    generators, notes = _generators(named, source)
+    scored = [key for key in metric_ids if any(key in each.run.scores for each in generators)]
+    rated = list(dict.fromkeys(r.dimension for each in generators for r in each.ratings))
+    if not (yardsticks := _yardsticks(scored, rated)):
+        raise InputError(
+            f"{source.path} rates {', '.join(rated)}, but the runs score "
+            f"{', '.join(scored) or 'nothing'}. Name its dimensions as the runs do."
+        )
+    if unused := [key for key in rated if not any(key in each for each in yardsticks.values())]:
+        notes.append(f"Rated, but not scored in the runs: {', '.join(unused)}.")
+    notes += _protocol_notes({each.name: each.run for each in generators})
+    scoring = get_benchmark(benchmarks[0]).scoring
+    return measure_agreement(generators, source, yardsticks, scoring, notes)
+
+
+def _load(
+    runs: Iterable[RunLike | Iterable[RunLike] | Mapping[str, RunLike]],
+) -> list[tuple[str | None, Run]]:
+    named: list[tuple[str | None, Run]] = []
+    for given in runs:
+        if isinstance(given, str | os.PathLike | Run):
+            named.append((None, as_run(given)))
+        elif isinstance(given, Mapping):
+            named += [(str(name), as_run(run)) for name, run in given.items()]
+        else:
+            named += _load(given)
+    return named
+
+
+def _generators(
+    named: Sequence[tuple[str | None, Run]], source: Ratings
+) -> tuple[list[Generator], list[str]]:
+    """Each run with its generator's ratings, and notes on what was left unpaired."""
+    if source.ratings[0].generator is None:
+        if len(named) > 1:
+            raise InputError(
+                f"{source.path}: does not say whose videos were rated. "
+                "Add a generator column, or give one run."
+            )
+        name, run = named[0]
+        return [Generator(name or _folders(run)[0], run, source.ratings)], []
+
+    ratings: dict[str, list[Rating]] = defaultdict(list)
+    for rating in source.ratings:
+        ratings[_spelling(rating.generator or "")].append(rating)
+    names = {key: own[0].generator or "" for key, own in ratings.items()}
+    known = f"{source.path} rates {', '.join(map(quote, names.values()))}."
+    paired: dict[str, Run] = {}
+    unrated = []
+    for name, run in named:
+        candidates = map(_spelling, _folders(run) if name is None else [name])
+        if (key := next((key for key in candidates if key in ratings), None)) is None:
+            if name is not None:
+                raise UsageError(f"There are no ratings of {quote(name)}: {known}")
+            unrated.append(_label(run))
+        elif key in paired:
+            raise UsageError(
+                f"{_label(paired[key])} and {_label(run)} both stand for {quote(names[key])}. "
+                f"Give one run for each generator. {_HOW_TO_NAME}"
+            )
+        else:
+            paired[key] = run
+    if not paired:
+        raise UsageError(f"No run is named after a rated generator: {known} {_HOW_TO_NAME}")
+
+    notes = []
+    if unrated:
+        notes.append(f"Runs of no rated generator, left out: {', '.join(unrated)}. {_HOW_TO_NAME}")
+    if unrun := [name for key, name in names.items() if key not in paired]:
+        notes.append(f"Rated generators with no run, left out: {', '.join(unrun)}.")
+    return [Generator(names[key], run, ratings[key]) for key, run in paired.items()], notes
+
+
+def _spelling(name: str) -> str:
+    """`Sora 2`, `sora-2` and `sora2` are one name. `wan2.1` and `wan21` are two."""
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", to_key(name.replace("+", " plus ")))
+
+
+def _folders(run: Run) -> list[str]:
+    """Names that may be the generator's: the run's folder and those above, then its videos'."""
+    folders = [] if run.path is None else [run.path]
+    if paths := [Path(video.path).parent for video in run.videos if video.path]:
+        folders.append(Path(os.path.commonpath(paths)))
+    # Not `resolve`: a link is a handy way to name a run.
+    parts = (Path(os.path.normpath(folder.absolute())).parts for folder in folders)
+    return [name for each in parts for name in reversed(each[-_FOLDERS_NAMING:])] or ["run"]
+
+
+def _label(run: Run) -> str:
+    return str(run.path or "a run with no folder")
+
+
+def _yardsticks(scored: Sequence[str], rated: Sequence[str]) -> dict[str, Yardstick]:
+    """Each metric is held against its own ratings, or failing that against the overall ones."""
+    yardsticks: dict[str, Yardstick] = {}
+    for key in scored:
+        if key in rated:
+            yardsticks[key] = {key: 1}
+        elif OVERALL in rated:
+            yardsticks[key] = {OVERALL: 1}
+        elif key == AVERAGE and WEIGHTS.keys() <= set(rated):
+            yardsticks[key] = WEIGHTS
+    return yardsticks
+
+
+def _protocol_notes(runs: Mapping[str, Run]) -> list[str]:
+    first, *others = runs
+    differences = (each for other in others for each in protocol_differences(runs, first, other))
+    if not (fields := dict.fromkeys(each.field for each in differences if not each.comparable)):
+        return []
+    return [
+        f"The runs differ in {', '.join(fields)}, so these figures describe no one judge or "
+        "protocol. Score every generator the same way."
+    ]
