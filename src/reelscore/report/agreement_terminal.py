@@ -14,7 +14,7 @@ from reelscore.report.wording import label
 from reelscore.results.agreement import Agreement, MetricAgreement
 from reelscore.results.correlation import Coefficient, Correlation
 
-# More metrics than this do not fit side by side.
+# More generators than this do not fit side by side.
 _MOST_COLUMNS = 7
 
 
@@ -36,17 +36,15 @@ def _name(metric: MetricAgreement) -> str:
 
 
 def _standings(metrics: Sequence[MetricAgreement]) -> Iterator[RenderableType]:
-    yield Text("Each generator's score / its mean from people", style="bold")
+    yield Text("Each generator's score, and its mean from people", style="bold")
     for start in range(0, len(metrics[0].standings), _MOST_COLUMNS):
         shown = slice(start, start + _MOST_COLUMNS)
         headings = [each.generator for each in metrics[0].standings[shown]]
-        rows = (
-            [
-                label(metric.metric_id),
-                *(f"{_number(s.score)} / {_number(s.human)}" for s in metric.standings[shown]),
-            ]
-            for metric in metrics
-        )
+        rows = []
+        for metric in metrics:
+            standings = metric.standings[shown]
+            rows.append([label(metric.metric_id), *(_number(each.score) for each in standings)])
+            rows.append(["  people", *(_number(each.human) for each in standings)])
         yield _table(headings, rows)
     yield Text()
 

@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -107,9 +106,11 @@ class KeyFrameSelector:
 
 
 def _thumbnail(frame: Frame) -> Thumbnail:
+    import cv2  # Not at the top: importing results loads the judged benchmarks, and must be quick.
+
     size = (THUMBNAIL_SIDE, THUMBNAIL_SIDE)
     return cv2.resize(frame, size, interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def _distance(first: Thumbnail, second: Thumbnail) -> float:
-    return float(cv2.norm(first, second, cv2.NORM_L2) / np.sqrt(first.size))
+    return float(np.sqrt(np.square(first - second).mean()))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from reelscore.metrics.base import Context, Fold, Metric
@@ -65,6 +64,8 @@ class _Fold(Fold):
         self._pairs: list[_Pair] = []
 
     def update(self, chunk: Chunk) -> None:
+        import cv2  # Not at the top: importing results loads this module, and must be quick.
+
         for index, frame in zip(chunk.indices, chunk.pixels, strict=True):
             small = np.asarray(cv2.resize(frame, self._shrunk, interpolation=cv2.INTER_AREA))
             if (earlier := self._waiting.pop(index - self._gap, None)) is not None:
@@ -83,6 +84,8 @@ class _Fold(Fold):
         return Record.scored(whole["share"], hint=hint, **whole, phases=phases, timeline=speeds)
 
     def _measure(self, earlier: Frames, later: Frames) -> tuple[float, float, float, float]:
+        import cv2
+
         (flow,) = self._estimator.follow().advance(np.stack([earlier, later]))
         change = cv2.blur(cv2.absdiff(earlier, later).max(axis=2).astype(np.float32), (9, 9))
         # Written so that NaN counts as moving, reaches the record, and fails the module.

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reelscore.metrics.base import Context, Fold, Metric
 from reelscore.metrics.evidence.detection import Detection
@@ -26,7 +27,7 @@ _MOST_DESCRIBED = 4
 class _Sighting(NamedTuple):
     frame: int
     label: str
-    box: Floats
+    box: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
