@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reelscore.api.evaluate import evaluate, release_models
-    from reelscore.errors import ReelscoreError
-    from reelscore.results.run import Run, load_run
-    from reelscore.video.frames import MemoryVideo
+    from reelscore.api.agreement import agreement as agreement
+    from reelscore.api.compare import compare as compare
+    from reelscore.api.evaluate import evaluate as evaluate
+    from reelscore.api.evaluate import release_models as release_models
+    from reelscore.api.export import export as export
+    from reelscore.api.imports import import_results as import_results
+    from reelscore.api.report import write_report as write_report
+    from reelscore.errors import ReelscoreError as ReelscoreError
+    from reelscore.results.run import Run as Run
+    from reelscore.results.run import load_run as load_run
+    from reelscore.video.frames import MemoryVideo as MemoryVideo
 
 __version__ = "0.1.0"
-__all__ = ["MemoryVideo", "ReelscoreError", "Run", "evaluate", "load_run", "release_models"]
 
 # Imported on first use, so that `--help` and the decoder process start quickly.
 _HOMES = {
@@ -24,10 +30,17 @@ _HOMES = {
     "import_results": "api.imports",
     "load_run": "results.run",
     "release_models": "api.evaluate",
+    "write_report": "api.report",
 }
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'reelscore' has no attribute {name!r}")
     return getattr(import_module(f"reelscore.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "__version__"]

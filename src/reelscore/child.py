@@ -27,7 +27,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if quiet else None,
             env={**os.environ, "PYTHONPATH": paths, **variables},
-            start_new_session=True,  # Ctrl-C is the parent's to handle.
+            process_group=0,  # Ctrl-C is the parent's to handle.
         )
         self._owner = os.getpid()
         self.output = cast(BufferedReader, self._process.stdout)

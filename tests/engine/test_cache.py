@@ -123,7 +123,7 @@ def test_damaged_entries_are_computed_again(clips, tmp_path, home, undisturbed):
     assert [path.read_bytes() for path in files] == texts
 
 
-@pytest.mark.parametrize("room", [0, 5, 17, 33])
+@pytest.mark.parametrize("room", [0, 5, 17, 31, 33])
 def test_a_full_disk_leaves_no_half_result(clips, tmp_path, monkeypatch, undisturbed, room):
     write, writes = Path.write_bytes, []
 
@@ -140,8 +140,11 @@ def test_a_full_disk_leaves_no_half_result(clips, tmp_path, monkeypatch, undistu
     assert result.status == 1
     assert f"error: {tmp_path / 'out'}" in result.err
     assert "No space left" in result.err
-    with pytest.raises(InputError, match="not a finished run"):
-        load_run(tmp_path / "out")
+    if "report.html" in result.err:  # It is written last, and costs no score.
+        assert settled(tmp_path / "out") == undisturbed
+    else:
+        with pytest.raises(InputError, match="not a finished run"):
+            load_run(tmp_path / "out")
     assert reelscore(*arguments(clips, tmp_path / "out")).status == 0
     assert settled(tmp_path / "out") == undisturbed
 

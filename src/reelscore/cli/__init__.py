@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -42,7 +41,8 @@ def _root(
     """Score AI-generated video on VBench++, VideoVerse and VideoScience-Bench."""
 
 
-def make_app() -> typer.Typer:
+def make_app(asked: str = "") -> typer.Typer:
+    """With only the command that was `asked` for, if it is one: the others take time."""
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -51,18 +51,18 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in _COMMANDS:
-        if find_spec(f"reelscore.cli.{name}"):
-            module = import_module(f"reelscore.cli.{name}")
-            settings = getattr(module, "SETTINGS", None)
-            app.command(name.rstrip("_"), context_settings=settings)(module.command)
+    for name in [name for name in _COMMANDS if name.rstrip("_") == asked] or _COMMANDS:
+        module = import_module(f"reelscore.cli.{name}")
+        settings = getattr(module, "SETTINGS", None)
+        app.command(name.rstrip("_"), context_settings=settings)(module.command)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     start_logging()
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        make_app()(arguments, prog_name="reelscore")
+        make_app(words[0] if words else "")(words, prog_name="reelscore")
     except ReelscoreError as error:
         fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except BrokenPipeError:
