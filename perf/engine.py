@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
-import harness
 import numpy as np
+
+import harness
 
 COMMAND = [sys.executable, "-m", "reelscore"]
 SUITE_VIDEOS = 4730

@@ -3,7 +3,7 @@
 import inspect
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -48,7 +48,8 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor writ
 
 def with_benchmark_options(command: F) -> F:
     """Put a flag for each of the benchmarks' own options in the place of `**options`."""
-    owners, first = defaultdict(list), {}
+    owners = defaultdict(list)
+    first: dict[str, tuple[Field[Any], Any]] = {}
     for benchmark in NAMES:
         options = get_options(benchmark)
         for field, kind in zip(fields(options), value_types(options).values(), strict=True):

@@ -54,7 +54,7 @@ def score_videos(bundle: Bundle, networks: Networks) -> list[Scored]:
     if bundle.keep is not None:
         networks.keep_only(bundle.keep)
     started = [_start(job, networks, hold=len(bundle.jobs) > 1) for job in bundle.jobs]
-    batches = defaultdict(list)
+    batches: dict[tuple[int, ...], list[Chunk]] = defaultdict(list)
     for chunk in (chunk for one in started if isinstance(one, tuple) for chunk in one[1]):
         chunk.batch = batches[chunk.pixels.shape[1:]]
         batches[chunk.pixels.shape[1:]].append(chunk)

@@ -69,7 +69,7 @@ def _sample(fields: Mapping[str, Any]) -> Sample:
         source = Path(video).expanduser().absolute()
     else:
         if isinstance(video, MemoryVideo):
-            video, fps = video.pixels, video.fps
+            fps, video = video.fps, video.pixels
         if fps is not None and not 0 < fps < math.inf:
             raise UsageError(f"Video {name} has `fps` {fps}. Give its frames per second.")
         source = MemoryVideo(_pixels(video, name), float(fps or MemoryVideo.fps))

@@ -40,7 +40,7 @@ class Likeness:
 
     @property
     def terms(self) -> Floats:
-        return (np.array(self.to_previous) + np.array(self.to_first)) / 2
+        return np.asarray(np.mean([self.to_previous, self.to_first], axis=0))
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ class Aesthetic:
         return self._runtime.batched(self._embed, frames)
 
     def rate(self, frames: Frames) -> Floats:
-        return self.embed(frames) @ self._weight + self._bias
+        ratings: Floats = self.embed(frames) @ self._weight + self._bias
+        return ratings
 
     def _embed(self, frames: Tensor) -> Tensor:
         return functional.normalize(self._image(centre_squares(frames)).float(), dim=-1)

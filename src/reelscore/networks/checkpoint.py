@@ -26,7 +26,7 @@ def read_tensors(path: Path, key: str | None = None) -> Tensors:
     try:
         with path.open("rb") as file:  # A member of an archive may be kept under another suffix.
             safe = path.suffix == ".safetensors" or file.read(10)[4:] == b'\0\0\0\0{"'
-        content = load_file(path) if safe else unpickle(path)
+        content: Any = load_file(path) if safe else unpickle(path)
         tensors = dict(_flatten(content.get(key, content), ""))
     except Exception as error:  # A damaged pickle can raise anything.
         cause = " ".join(str(error).split())[:120] or type(error).__name__

@@ -54,4 +54,4 @@ def normalise(pixels: Tensor, statistics: Statistics) -> Tensor:
 def pillow_resize(frames: Frames, size: tuple[int, int]) -> Frames:
     """Pillow's antialiased bicubic on 8 bits, to (height, width)."""
     images = (Image.fromarray(frame) for frame in frames)
-    return np.stack([image.resize(size[::-1], Image.Resampling.BICUBIC) for image in images])
+    return np.stack([np.asarray(i.resize(size[::-1], Image.Resampling.BICUBIC)) for i in images])

@@ -35,7 +35,7 @@ _CATEGORY_HASHES = {
 # Of the dimensions that share videos, the one after which their folder is named.
 _FOLDERS = ("subject_consistency", "scene", "overall_consistency")
 # Where a dimension's targets lie under its `auxiliary_info`, by manifest column.
-_TARGET_PATHS = {
+_TARGET_PATHS: dict[str, dict[str, tuple[str, ...]]] = {
     "object_class": {"object": ("object",)},
     "multiple_objects": {"objects": ("object",)},
     "color": {"color": ("color",)},
@@ -50,7 +50,7 @@ _TARGET_PATHS = {
 def read_suite(path: Path, entry_of: Callable[[Mapping[str, Any]], Entry]) -> list[Entry]:
     """The entries of a file in the shape of `VBench_full_info.json`."""
     records, entries = read_json(path), []
-    for number, record in enumerate(records if isinstance(records, list) else [None], 1):
+    for number, record in enumerate(records if isinstance(records, list) else [{}], 1):
         try:
             if not isinstance(record["prompt_en"], str) or isinstance(record["dimension"], str):
                 raise TypeError
