@@ -52,3 +52,10 @@ class Watch:
     def _request(self, request):
         if not request.url.startswith(("file:///", "data:")):
             self.network.append(request.url)
+
+
+#: Text that would end a script, open a comment, load an image or fill a template.
+HOSTILE = (
+    "</script><!--<script>alert(1)</script><img id=injected src=x onerror=alert(2)> {{ 7*7 }} "
+    "\"'&amp; ${alert(3)}"
+)

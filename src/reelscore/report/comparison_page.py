@@ -10,7 +10,7 @@ from reelscore.report.media import Media
 from reelscore.report.page import render
 from reelscore.report.radar import radar
 from reelscore.report.run_page import is_total
-from reelscore.report.tables import PairTable, pair_tables
+from reelscore.report.tables import PairTable, pair_tables, score_table
 from reelscore.results.comparison import Comparison, Difference
 from reelscore.results.pairing import by_prompt
 from reelscore.results.rows import Row
@@ -20,7 +20,7 @@ _MOVERS = 6
 
 def comparison_page(comparison: Comparison, folder: Path, videos: Mapping[str, Path]) -> str:
     """The page, for saving in `folder`. `videos` says where a run's videos are, if they moved."""
-    runs, scores = comparison.runs, comparison.scores
+    runs = comparison.runs
     totals = {key for run in runs.values() for key, entry in run.metrics.items() if is_total(entry)}
     media = {name: Media(run, folder, videos.get(name)) for name, run in runs.items()}
     # The clearest difference comes first, and is the one that the page opens on.
@@ -38,7 +38,8 @@ def comparison_page(comparison: Comparison, folder: Path, videos: Mapping[str, P
         conclusion=wording.conclusion(comparison),
         method=wording.method(comparison),
         totals=totals,
-        radar=radar(list(runs), {key: scores[key] for key in scores if key not in totals}),
+        radar=radar(comparison, [key for key in comparison.metric_ids if key not in totals]),
+        score_table=score_table(comparison),
         tables=[(table, _reach(table)) for table in pair_tables(comparison)],
         moved=[each for each, _ in moved],
         movers=[pairs for _, pairs in moved],

@@ -1,7 +1,8 @@
 """Where a page finds a run's videos and frame strips."""
 
 import os
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import quote
 
@@ -18,6 +19,7 @@ class Media:
         self._run_folder = run.path and run.path.resolve()
         self._folder = folder.resolve()
         self._videos = videos and videos.resolve()
+        self._parents: dict[str, list[str]] = {}
 
     def of(self, row: Row) -> dict[str, Any]:
         media: dict[str, Any] = {"name": row.video or row.sample_id, "sources": []}
@@ -27,31 +29,32 @@ class Media:
         if entry:
             media |= {key: getattr(entry, key) for key in ("width", "height", "frames", "fps")}
             media["codec"] = entry.codec
-            if entry.strip and self._run_folder and (self._run_folder / entry.strip).is_file():
-                media["strip"] = self._addresses(self._run_folder / entry.strip)[0]
+            if self._run_folder and (strip := self._run_folder / entry.strip).is_file():
+                media["strip"] = self._addresses(str(strip))[0]
 
         if (path := self._find(row, entry)) is None:
             return media | {"note": _why_no_player(row, entry)}
-        if path.suffix.lower() == ".gif":
+        if path.lower().endswith(".gif"):
             media["animation"] = True
         return media | {"sources": self._addresses(path)}
 
-    def _find(self, row: Row, entry: VideoEntry | None) -> Path | None:
-        places = []
+    def _find(self, row: Row, entry: VideoEntry | None) -> str | None:
+        places = [entry.path] if entry else []
         if self._videos and row.video:
-            places += [self._videos / row.video, self._videos / Path(row.video).name]
-        if entry and entry.path:
-            places.append(Path(entry.path))
-        # Unlike Path.is_file, this takes a name that is too long as one that is absent.
+            # An imported run names its videos by their paths on some other machine.
+            names = (row.video, PureWindowsPath(row.video).name)
+            places = [*(str(self._videos / name) for name in names), *places]
         return next(filter(os.path.isfile, places), None)
 
-    def _addresses(self, path: Path) -> list[str]:
+    def _addresses(self, path: str) -> list[str]:
         """Relative, then absolute. Quoting keeps `#`, `?`, `%` and `:` part of the name."""
-        try:
-            relative = os.path.relpath(path, self._folder)
-        except ValueError:  # On another Windows drive.
-            return [path.as_uri()]
-        return [quote(os.fsencode(relative.replace(os.sep, "/"))), path.as_uri()]
+        parent, name = os.path.split(path)
+        if parent not in self._parents:
+            self._parents[parent] = [Path(parent).as_uri().removesuffix("/")]
+            with suppress(ValueError):  # On another Windows drive there is no relative path.
+                relative = os.path.relpath(parent, self._folder).replace(os.sep, "/")
+                self._parents[parent].insert(0, quote(os.fsencode(relative)))
+        return [f"{start}/{quote(os.fsencode(name))}" for start in self._parents[parent]]
 
 
 def _why_no_player(row: Row, entry: VideoEntry | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from reelscore.report.wording import label
+from reelscore.results.comparison import Comparison
 
 Point = tuple[float, float]
 
@@ -50,14 +51,25 @@ class Radar:
     rings: list[list[Point]]
     shapes: dict[str, list[Point]]
 
+    @property
+    def depth(self) -> float:
+        """How far below the centre the last caption ends."""
+        return max(axis.caption[1] + 14 * len(axis.lines) for axis in self.axes) + 14
 
-def radar(runs: Sequence[str], scores: Mapping[str, Mapping[str, float]]) -> Radar | None:
-    """A chart of `scores`, by metric and run, with the metrics that every run has."""
-    shared = {key: by_run for key, by_run in scores.items() if len(by_run) == len(runs)}
+
+def radar(comparison: Comparison, metric_ids: Sequence[str]) -> Radar | None:
+    """A chart of those metrics that every run has."""
+    runs, scores = comparison.runs, comparison.scores
+    shared = {key: scores[key] for key in metric_ids if len(scores[key]) == len(runs)}
+    noise = {e.metric_id: e.ci95[1] - e.ci95[0] for e in comparison.comparisons if e.ci95}
     if len(shared) < 3:
         return None
     axes = [
-        Axis(textwrap.wrap(label(key), 20), *_range(by_run), 2 * math.pi * index / len(shared))
+        Axis(
+            textwrap.wrap(label(key), 20),
+            *_range(by_run, noise.get(key, 0)),
+            2 * math.pi * index / len(shared),
+        )
         for index, (key, by_run) in enumerate(shared.items())
     ]
     rings = [[axis.at(_HUB + (1 - _HUB) * step / 3) for axis in axes] for step in range(4)]
@@ -68,8 +80,9 @@ def radar(runs: Sequence[str], scores: Mapping[str, Mapping[str, float]]) -> Rad
     return Radar(axes, rings, shapes)
 
 
-def _range(scores: Mapping[str, float]) -> tuple[float, float]:
-    """Round limits around the scores."""
-    high = math.ceil(max(scores.values()) * 20 - 1e-9) / 20
-    low = min(math.floor(min(scores.values()) * 20) / 20, high - _NARROWEST_RANGE)
-    return (0.0, _NARROWEST_RANGE) if low < 0 <= min(scores.values()) else (low, high)
+def _range(scores: Mapping[str, float], noise: float) -> tuple[float, float]:
+    """Round limits around the scores, at least twice as far apart as an interval is wide."""
+    width = min(max(_NARROWEST_RANGE, 2 * noise), 1)
+    lowest, highest = min(scores.values()), max(scores.values())
+    low = math.floor(20 * min(lowest, max(highest - width, 0)) + 1e-9) / 20
+    return low, math.ceil(20 * max(highest, low + width) - 1e-9) / 20

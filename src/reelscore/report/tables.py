@@ -56,6 +56,15 @@ def pair_tables(comparison: Comparison) -> list[PairTable]:
     return [PairTable(a, b, list(differences)) for (a, b), differences in pairs]
 
 
+def score_table(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of a table with a column for each run."""
+    rows = [
+        [wording.label(key), *(wording.score(own[n]) if n in own else "" for n in comparison.runs)]
+        for key, own in comparison.scores.items()
+    ]
+    return ["Metric", *comparison.runs], rows
+
+
 def notes(comparison: Comparison) -> Iterator[str]:
     """The lines that must travel with the numbers."""
     yield wording.conclusion(comparison)
@@ -71,15 +80,17 @@ def one_line(text: str) -> str:
 
 
 def as_markdown(comparison: Comparison) -> str:
+    tables = [(table.header, table.rows()) for table in pair_tables(comparison)]
+    if len(comparison.runs) > 2:
+        tables.insert(0, score_table(comparison))
     blocks = []
-    for table in pair_tables(comparison):
-        rows = [[_markdown(cell) for cell in table.header], ["---", *["---:"] * 5, "---"]]
-        rows += [[_markdown(name), *rest] for name, *rest in table.rows()]
-        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    for header, rows in tables:
+        lines = [list(map(_markdown, header)), ["---", *["---:"] * (len(header) - 1)]]
+        lines += [[_markdown(name), *rest] for name, *rest in rows]
+        blocks.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     first, *others = map(_markdown, notes(comparison))
-    return (
-        "\n\n".join([*blocks, f"**{first.strip()}**", "\n".join(f"- {x}" for x in others)]) + "\n"
-    )
+    blocks += [f"**{first.strip()}**", "\n".join(f"- {note}" for note in others)]
+    return "\n\n".join(blocks) + "\n"
 
 
 def _markdown(text: str) -> str:
@@ -87,23 +98,32 @@ def _markdown(text: str) -> str:
 
 
 def as_latex(comparison: Comparison) -> str:
-    """`tabular`s for the booktabs package. A score that is significantly higher is bold."""
-    lines = []
-    for table in pair_tables(comparison):
-        header = " & ".join(map(_latex, table.header))
-        lines += [r"\begin{tabular}{lrrrrrl}", r"\toprule", header + r" \\", r"\midrule"]
-        for each, (name, a, b, change, span, *rest) in zip(
-            table.differences, table.rows(), strict=True
-        ):
-            scores = [a, b]
-            if each.significant:
-                better = int(each.difference > 0)
-                scores[better] = rf"\textbf{{{scores[better]}}}"
-            cells = [_latex(name), *scores, f"${change}$", span and f"${span}$", *rest]
-            lines.append(" & ".join(cells) + r" \\")
-        lines += [r"\bottomrule", r"\end{tabular}", ""]
-    # A comment ends at a line break, and at the ^^ notation for one.
-    return "\n".join([*lines, *(f"% {_latex(note)}" for note in notes(comparison))]) + "\n"
+    """`tabular`s for the booktabs package. In a pair, a significantly higher score is bold."""
+    tables = [
+        _tabular(table.header, list(map(_latex_row, table.differences, table.rows())))
+        for table in pair_tables(comparison)
+    ]
+    if len(comparison.runs) > 2:
+        header, rows = score_table(comparison)
+        tables.insert(0, _tabular(header, [list(map(_latex, row)) for row in rows]))
+    # Escaped as well, so that they can be pasted into a caption.
+    return "\n\n".join([*tables, "".join(f"% {_latex(note)}\n" for note in notes(comparison))])
+
+
+def _latex_row(each: Difference, cells: Sequence[str]) -> list[str]:
+    name, *scores, change, span, prompts, verdict = cells
+    if each.significant:
+        better = int(each.difference > 0)
+        scores[better] = rf"\textbf{{{scores[better]}}}"
+    return [_latex(name), *scores, f"${change}$", span and f"${span}$", prompts, verdict]
+
+
+def _tabular(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    first, *lines = (" & ".join(row) + r" \\" for row in (map(_latex, header), *rows))
+    begin = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+    return "\n".join(
+        [begin, r"\toprule", first, r"\midrule", *lines, r"\bottomrule", r"\end{tabular}"]
+    )
 
 
 def _latex(text: str) -> str:

@@ -18,7 +18,7 @@ def summary(run: Run) -> str:
     profile = card["protocol"].get("profile") if card["protocol"].get("weights") else None
     title = card["benchmark"]["name"] + (f", {profile} profile" if profile else "")
     lines = [f"{title}: {_counts(card['coverage'])}" if run.rows else title]
-    lines += _scores(run) + _judging(run) + _absent(run)
+    lines += _scores(run) + _judging(run) + _unscored(run) + _absent(run)
     if run.path:
         lines += ["", f"Run folder: {run.path}"]
         if (report := run.path / "report.html").is_file():
@@ -60,6 +60,20 @@ def _judging(run: Run) -> list[str]:
     if fields:
         lines.append(f"By field: {', '.join(f'{k} {score(v)}' for k, v in fields.items())}")
     return ["", *lines] if lines else []
+
+
+def _unscored(run: Run) -> list[str]:
+    """Why videos that were read count towards no score."""
+    videos, metrics = defaultdict(list), defaultdict(list)
+    for row in run.rows:
+        if row.status == "unscored" and row.metric_id in run.scores:
+            videos[row.metric_id, row.reason].append(row.video or row.sample_id)
+    for (name, reason), (first, *others) in videos.items():
+        metrics[first + (f" and {len(others):,} more" if others else ""), reason].append(name)
+    lines = [f"  {', '.join(names)}: {which}: {why}" for (which, why), names in metrics.items()]
+    if len(lines) > _MOST_PROBLEMS:
+        lines[_MOST_PROBLEMS:] = [f"  and more, in {ROWS}"]
+    return ["", "Unscored:", *lines] if lines else []
 
 
 def _absent(run: Run) -> list[str]:

@@ -31,31 +31,28 @@ function questionItem({ question, answer, reason, kind, label, points, out_of: o
   );
 }
 
-function scoreTable(scores) {
-  const rows = scores.map((score) =>
-    element(
-      "tr",
-      {},
-      element("th", { scope: "row" }, score.label, element("p", { class: "muted small prose" }, score.reason)),
-      element("td", { class: "number" }, scoreText(score)),
-    ),
+function scoreItem(score, evidence, player) {
+  return element(
+    "li",
+    {},
+    element("span", {}, score.label),
+    element("span", { class: "number" }, scoreText(score)),
+    score.reason && element("p", { class: "muted small prose" }, score.reason),
+    timeline(score.label, evidence, player),
   );
-  return element("table", {}, element("tbody", {}, rows));
 }
 
 function scoreText({ status, value }) {
   const tone = { failed: "bad", unscored: "warn", missing: "muted" }[status];
-  return element("strong", { class: tone }, tone ? status : value == null ? "labelled" : formatScore(value));
+  return element("strong", { class: tone }, tone ? status : formatScore(value));
 }
 
 function detailOf(video, player) {
   const evidence = evidenceOf(video);
-  const timelines = [];
   const questions = new Map(); // One question can count towards several metrics; show it once.
   const others = [];
   video.scores.forEach(({ label }, index) => {
     const { timeline: frames, clips, questions: asked = [], ...rest } = evidence[index];
-    timelines.push(timeline(label, { timeline: frames, clips }, player));
     for (const question of asked) questions.set(JSON.stringify(question), question);
     if (Object.keys(rest).length) others.push(element("pre", {}, element("b", {}, label), "\n", asLines(rest)));
   });
@@ -68,9 +65,10 @@ function detailOf(video, player) {
     codec,
     ...video.facets,
   ];
+  const scores = video.scores.map((score, index) => scoreItem(score, evidence[index], player));
   const titled = (title, ...content) => element("div", {}, element("h3", {}, title), ...content);
   return [
-    element("div", { class: "watch" }, player.node, timelines),
+    element("div", { class: "watch" }, player.node),
     element(
       "div",
       {},
@@ -81,7 +79,7 @@ function detailOf(video, player) {
         video.rewritten && element("p", { class: "prose muted" }, `Generated from: ${video.rewritten}`),
         element("p", { class: "muted small" }, facts.filter(Boolean).join(" · ")),
       ),
-      titled("Scores", scoreTable(video.scores)),
+      titled("Scores", element("ul", { class: "scores" }, scores)),
       questions.size > 0 &&
         titled("The judge's answers", element("ul", { class: "questions" }, [...questions.values()].map(questionItem))),
       others.length > 0 && element("details", {}, element("summary", {}, "Further evidence"), others),

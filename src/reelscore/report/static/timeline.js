@@ -35,7 +35,7 @@ function timeline(label, evidence, player) {
       )
     : drawing("polyline", { points: spans.map((span) => `${x(middle(span))},${y(span)}`).join(" ") });
   const cursor = element("span", { class: "cursor" }, element("span", { class: "point" }));
-  const readout = element("span", { class: "muted number" });
+  const readout = element("figcaption", { class: "muted number" });
   const slider = element(
     "div",
     { class: "slider", role: "slider", tabindex: 0, "aria-label": `${label} over time` },
@@ -74,12 +74,12 @@ function timeline(label, evidence, player) {
   player.onFrame((frame) => (frame >= current.start && frame < current.end) || show(nearest(frame + 0.5)));
   show(lowest);
 
-  const scale = [highest, lowest].map((span) => element("span", {}, span.value.toPrecision(3)));
+  const scale = [highest, lowest].map((span) => element("span", {}, span.value.toFixed(3)));
   return element(
     "figure",
     { class: "timeline" },
-    element("figcaption", { class: "small" }, element("span", {}, label), readout),
     element("div", { class: "scale muted" }, scale),
     slider,
+    readout,
   );
 }
