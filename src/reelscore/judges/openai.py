@@ -44,10 +44,11 @@ class Client(Provider):
             # OpenAI's reasoning models reject the old name; other servers may know only that.
             name = "max_tokens" if self.spec.base_url else "max_completion_tokens"
             cap[name] = self.spec.max_tokens
-        content: Any = [_content(part) for part in request.flattened()]
+        # As an argument, the SDK would match each frame against its types: 70% of a call's CPU.
+        turn = {"role": "user", "content": [_content(part) for part in request.flattened()]}
         try:
             completion = self._client.chat.completions.create(
-                model=self.spec.model, messages=[{"role": "user", "content": content}], **cap
+                model=self.spec.model, messages=[], extra_body={"messages": [turn]}, **cap
             )
             return self._reply(completion)
         except openai.APIStatusError as error:

@@ -9,7 +9,7 @@ from reelscore.assets.store import obtain
 from reelscore.errors import InputError
 from reelscore.inputs.sample import Sample
 from reelscore.inputs.tables import TableRow, read_table
-from reelscore.inputs.values import quote
+from reelscore.inputs.values import quote, to_key
 
 _SOURCE = "hao-ai-lab/VideoScience/0b3bb2da74388991bf842bca1096a6a25d3c9311/data/database"
 SUITE = suite_file(
@@ -72,7 +72,7 @@ class Table:
     ) -> list[Experiment]:
         """The experiments to judge, in the table's order."""
         chosen = list(self.experiments.values())
-        if ready_only and not (chosen := [e for e in chosen if e.status.lower() == "done"]):
+        if ready_only and not (chosen := [e for e in chosen if to_key(e.status) == "done"]):
             raise InputError(
                 f'{self.path}: no row has "Done" under "finalized?". Leave out --ready-only, '
                 f"or give --experiments {SHEET.name}."
@@ -93,8 +93,11 @@ def read_experiments(path: Path | None = None) -> Table:
     path = obtain(SHEET) if is_sheet(path) else path or obtain(SUITE)
     experiments: dict[str, Experiment] = {}
     incomplete = []
+    spellings: dict[str, str] = {}
     for row in read_table(path, known=_KNOWN):
-        if (experiment := _experiment(row)) is None:
+        # "physics" and "Physics" are one field, under its first spelling.
+        field = row.text(*_FIELD) or ""
+        if (experiment := _experiment(row, spellings.setdefault(to_key(field), field))) is None:
             incomplete.append(row.place)
         elif experiments.setdefault(experiment.id, experiment) != experiment:
             raise InputError(
@@ -108,7 +111,7 @@ def read_experiments(path: Path | None = None) -> Table:
     return Table(path, experiments, tuple(incomplete))
 
 
-def _experiment(row: TableRow) -> Experiment | None:
+def _experiment(row: TableRow, field: str) -> Experiment | None:
     key, prompt, phenomenon = row.id(*_ID), row.text(*_PROMPT), row.text(*_PHENOMENON)
     if not (key and prompt and phenomenon):
         return None
@@ -116,7 +119,7 @@ def _experiment(row: TableRow) -> Experiment | None:
         key,
         prompt,
         phenomenon,
-        field=row.text(*_FIELD) or "",
+        field=field,
         image=row.text(*_IMAGE),
         status=row.text("finalized") or "",
         author=row.text("author") or "",

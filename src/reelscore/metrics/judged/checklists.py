@@ -48,7 +48,9 @@ def to_checklist(value: Any) -> Checklist:
         texts = isinstance(items, list) and all(isinstance(item, str) for item in items)
         if key in HEADINGS and not texts:
             raise ValueError(f"{key} is not a list of texts")
-    checklist = {key: [s.strip() for s in lists.get(key, []) if s.strip()] for key in HEADINGS}
+    checklist = {
+        key: [" ".join(s.split()) for s in lists.get(key, []) if s.strip()] for key in HEADINGS
+    }
     if not any(checklist.values()):
         raise ValueError("it has no statement")
     return checklist

@@ -1,15 +1,11 @@
 """What a judge is shown of a video: the file itself, even frames or key frames."""
 
-import io
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
-
-import numpy as np
-from PIL import Image
 
 from reelscore.assets.digest import file_sha256, value_sha256
 from reelscore.judges.messages import VIDEO_TYPES, Footage, Picture
@@ -61,19 +57,20 @@ class Viewing:
         return Footage(value_sha256([content, asdict(self), selector]))
 
     def picture(self, pixels: Frames, seconds: float = 0.0) -> Picture:
-        image = Image.fromarray(pixels)
-        area = image.width * image.height
-        scale = min(math.sqrt((self.max_pixels or area) / area), _LONGEST_SIDE / max(image.size))
-        if scale < 1:
-            import cv2  # several times faster than Pillow, and this is most of a hosted run's work
+        import cv2
 
-            size = [max(1, int(side * scale)) for side in image.size]
-            # Above a half, linear interpolation misses no pixel.
+        height, width = pixels.shape[:2]
+        area = width * height
+        scale = min(math.sqrt((self.max_pixels or area) / area), _LONGEST_SIDE / max(width, height))
+        image: Any = pixels
+        if scale < 1:
+            width, height = (max(1, int(side * scale)) for side in (width, height))
+            # Above a half, linear interpolation misses no pixel, and is several times faster.
             method = cv2.INTER_LINEAR if scale > 0.5 else cv2.INTER_AREA
-            image = Image.fromarray(cv2.resize(np.asarray(pixels), size, interpolation=method))
-        buffer = io.BytesIO()
-        image.save(buffer, "JPEG", quality=_JPEG_QUALITY)
-        return Picture(buffer.getvalue(), image.width * image.height, seconds)
+            image = cv2.resize(image, (width, height), interpolation=method)
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+        _, jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+        return Picture(jpeg.tobytes(), width * height, seconds)
 
     def watch(self, context: Context, then: Callable[[Footage], Outcome]) -> Fold:
         """A fold that collects the footage of this video, and hands it to `then`."""
