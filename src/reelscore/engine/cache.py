@@ -30,21 +30,18 @@ class ResultCache:
             return None
         try:
             entry = json.loads(self._path(key).read_bytes())
-            if entry["check"] != _checksum(key, entry["content"]):
+            if entry.pop("crc32") != _checksum(key, entry):
                 return None
-            content = json.loads(entry["content"])
-            return Cached(Record(**content["record"]), content["device"])
+            return Cached(Record(**entry["record"]), entry["device"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             return None
 
     def put(self, key: str, cached: Cached) -> None:
         if self._folder is None:
             return
-        content = json.dumps({"record": vars(cached.record), "device": cached.device})
+        entry = {"record": vars(cached.record), "device": cached.device}
         try:
-            write_text(
-                self._path(key), json.dumps({"check": _checksum(key, content), "content": content})
-            )
+            write_text(self._path(key), json.dumps(entry | {"crc32": _checksum(key, entry)}))
         except OSError as error:
             if not self._warned:
                 log.warning(
@@ -59,6 +56,6 @@ class ResultCache:
         return Path(f"{self._folder}/{key[:2]}/{key}.json")
 
 
-def _checksum(key: str, content: str) -> int:
+def _checksum(key: str, entry: object) -> int:
     """One changed digit would leave valid JSON, and a plausible wrong score."""
-    return zlib.crc32((key + content).encode())
+    return zlib.crc32((key + json.dumps(entry)).encode())
