@@ -26,7 +26,7 @@ CLASS_IDS = [index for index in range(_OUTPUTS) if index not in _NEVER_ANNOTATED
 
 class Detr:
     def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
-        config = DetrConfig(num_labels=_OUTPUTS, use_pretrained_backbone=False)
+        config = DetrConfig.from_dict({"num_labels": _OUTPUTS, "use_pretrained_backbone": False})
         tensors = read_tensors(weights[0])
         model = load_pretrained(DetrForObjectDetection, config, tensors, weights[0])
         self.model = runtime.prepare(model)
