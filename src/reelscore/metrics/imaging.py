@@ -6,7 +6,8 @@ from typing import get_args
 from reelscore.errors import UsageError
 from reelscore.metrics.base import Context, Fold, Metric
 from reelscore.metrics.frame_mean import FrameMean
-from reelscore.networks.profiles.motion import IMAGING_RATER, ImagingMode
+from reelscore.networks.profiles.motion import IMAGING_RATER, ImagingMode, ImagingRater
+from reelscore.video.frames import Floats, Frames
 
 MODES: tuple[ImagingMode, ...] = get_args(ImagingMode)
 
@@ -26,4 +27,15 @@ class ImagingQuality(Metric):
 
     def start(self, context: Context) -> Fold:
         rater = context.networks.get(IMAGING_RATER)
-        return FrameMean(lambda frames: rater.rate(frames, self.mode).astype(float) / 100)
+        return FrameMean(_Rating(rater, self.mode), out_of=100)
+
+
+@dataclass(frozen=True)
+class _Rating:
+    """Equal for every video, unlike a closure, so that short videos share their batches."""
+
+    rater: ImagingRater
+    mode: ImagingMode
+
+    def __call__(self, frames: Frames) -> Floats:
+        return self.rater.rate(frames, self.mode).astype(float)

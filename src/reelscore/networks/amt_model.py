@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.models.optical_flow.raft import BottleneckBlock, FeatureEncoder
 
-from reelscore.networks.correlation import LEVELS, Correlation, instance_norm, warp
+from reelscore.networks.correlation import LEVELS, Correlation, InstanceNorm, warp
 
 STRIDE = 16
 _RADIUS = 3
@@ -117,7 +117,7 @@ class AmtModel(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.feat_encoder = FeatureEncoder(
-            block=BottleneckBlock, layers=(32, 32, 64, 96, 84), norm_layer=instance_norm
+            block=BottleneckBlock, layers=(32, 32, 64, 96, 84), norm_layer=InstanceNorm
         )
         self.encoder = nn.ModuleDict()
         for level, (inputs, width) in enumerate(((3, 20), (20, 32), (32, 44), (44, 56)), 1):

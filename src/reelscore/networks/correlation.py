@@ -27,9 +27,16 @@ def _volume_bytes(positions: int) -> int:
     return positions**2 * 16 // 3
 
 
-def instance_norm(channels: int) -> nn.Module:
+class InstanceNorm(nn.Module):
     """Instance normalisation as a group norm, which keeps the channels-last layout."""
-    return nn.GroupNorm(channels, channels, affine=False)
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.channels = channels
+
+    def forward(self, maps: Tensor) -> Tensor:
+        # In this layout the variance comes from raw squares: on a blank frame it would be noise.
+        return F.group_norm(maps - maps.mean((2, 3), keepdim=True), self.channels)
 
 
 def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:

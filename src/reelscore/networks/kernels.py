@@ -134,8 +134,8 @@ class Kernels:
         scale = options.get("scale") or 1 / math.sqrt(query.shape[-1])
         plain = not any(others) and not any(v for name, v in options.items() if name != "scale")
         if self._onednn and plain and onednn.can_attend(query, key, value, attn_mask):
-            parts = (self._lowered(part, self._type) for part in (query * scale, key, value))
-            return onednn.attention(*parts, attn_mask)
+            query, key, value = (self._lowered(x, self._type) for x in (query * scale, key, value))
+            return onednn.attention(query, key, value, attn_mask)
         if query.is_cpu:  # PyTorch's attention is no faster there in half precision.
             return attend(query, key, value, attn_mask, *others, **options)
         query, key, value = (part.to(self._type) for part in (query, key, value))

@@ -14,7 +14,7 @@ from torchvision.models.optical_flow.raft import (
     MotionEncoder,
 )
 
-from reelscore.networks.correlation import LEVELS, Correlation, instance_norm
+from reelscore.networks.correlation import LEVELS, Correlation, InstanceNorm
 
 STRIDE = 8
 ITERATIONS = 20
@@ -89,7 +89,7 @@ class RaftModel(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fnet = FeatureEncoder(norm_layer=instance_norm)
+        self.fnet = FeatureEncoder(norm_layer=InstanceNorm)
         self.cnet = FeatureEncoder(norm_layer=nn.BatchNorm2d)
         self.encoder = MotionEncoder(in_channels_corr=LEVELS * (2 * _RADIUS + 1) ** 2)
         self.across, self.down = Gru((1, 5)), Gru((5, 1))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from reelscore.errors import UsageError
+from reelscore.networks.allocator import keep_freed_memory
 from reelscore.networks.kernels import Kernels
 
 M = TypeVar("M", bound=nn.Module)
@@ -40,6 +41,8 @@ class Runtime:
             raise UsageError("--precision int8 is for CPUs. Use float16, or add --device cpu.")
         if not runtime._kernels.native:
             log.warning("This CPU has no %s instructions: float32 would be faster.", precision)
+        if runtime.device.type == "cpu":
+            keep_freed_memory()
         return runtime
 
     @cached_property
@@ -79,7 +82,7 @@ class Runtime:
 
         Out of memory halves the slice and tries again.
         """
-        size = size or (64 if self.device.type == "cuda" else 16)
+        size = size or (64 if self.device.type == "cuda" else 8)
         outputs, start = [], 0
         with self.inference():
             while start < len(arrays[0]):

@@ -5,11 +5,17 @@ from functools import partial
 from typing import Any, cast
 
 import torch
-from timm.layers.activations import QuickGELU
 from timm.layers.patch_embed import PatchEmbed
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+class QuickGELU(nn.Module):
+    """CLIP's activation, x * sigmoid(1.702 x), in place: it acts on the widest tensor of all."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return functional.silu(hidden.mul_(1.702), inplace=True).mul_(1 / 1.702)
 
 
 class Blocks(nn.ModuleList):
@@ -41,7 +47,8 @@ class Blocks(nn.ModuleList):
 
     def first_token(self, tokens: Tensor) -> Tensor:
         """`forward(tokens)[:, 0]`, without the last block's work on all the other tokens."""
-        *earlier, last = (cast(Block, block) for block in self)
+        blocks: list[Any] = list(self)
+        *earlier, last = blocks
         for block in earlier:
             tokens = block(tokens)
         projected = last.attn.qkv(last.norm1(tokens)).unflatten(-1, (3, last.attn.num_heads, -1))
@@ -86,8 +93,9 @@ class ImageTransformer(nn.Module):
         patches = self.patch_embed(images)  # What does not fill a patch is dropped.
         first = self.cls_token.expand(len(images), -1, -1)
         tokens = torch.cat([first, patches.flatten(2).transpose(1, 2)], dim=1)
+        rows, columns = patches.shape[-2:]
         square = images.shape[-1] == images.shape[-2]
-        return cast(Tensor, self.norm_pre(tokens + self._positions(*patches.shape[-2:], square)))
+        return cast(Tensor, self.norm_pre(tokens + self._positions(rows, columns, square)))
 
     def _positions(self, rows: int, columns: int, square: bool) -> Tensor:
         side = math.isqrt(self.pos_embed.shape[1] - 1)
