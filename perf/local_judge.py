@@ -45,7 +45,7 @@ def main():
     options = parser(__doc__, peer=False)
     options.add_argument("--model", default="HuggingFaceTB/SmolVLM2-256M-Video-Instruct")
     options.add_argument("--videos", type=int, default=3)
-    options.add_argument("--max-frames", type=int, default=6)
+    options.add_argument("--max-frames", type=int, default=3)
     flags = options.parse_args()
     os.environ["REELSCORE_SUITES"] = str(flags.shared / "suites")
     questions = list(requests(flags))

@@ -136,7 +136,6 @@ def test_the_whole_suite_gives_the_authors_totals_for_the_same_answers(shared, s
     result = run_judged("videoverse", tmp_path / "videos")
     assert result.json["point_counts"] == expected["cal_acc"]
     assert metric_fields(result) == pytest.approx(expected["metrics"], abs=1e-12)
-    assert result.json["eligibility"]["leaderboard_valid"]
 
 
 def test_an_unanswered_question_is_counted_and_is_no_no(run, server):
@@ -187,7 +186,7 @@ def test_a_spent_quota_stops_the_run_and_the_next_pays_only_for_the_rest(run, se
     server.script = lambda call: attentive(call) if len(server.calls) < 4 else Fails("quota")
     result = run("--concurrency", 1)
     assert result.status == 3 and "quota is spent" in result.err
-    assert not result.json["eligibility"]["leaderboard_valid"]
+    assert "the run ended early" in result.json["eligibility"]["reasons"]
     assert calls_to_come("videoverse", run.videos, "--suite", run.suite) == 1
 
     server.script = attentive

@@ -197,5 +197,5 @@ def test_keys_and_addresses_are_checked_and_never_shown(monkeypatch):
     spec.require_key()
     assert (spec.model, spec.endpoint) == ("llava:7b", "http://127.0.0.1:1/v1")
     assert not any(word in f"{spec} {spec.identity()}" for word in ("hunter2", "secret"))
-    with pytest.raises(UsageError, match="OPENAI_BASE_URL must be"):
+    with pytest.raises(UsageError, match="--judge-base-url must be"):
         JudgeSpec.parse("openai:m", base_url="localhost:8000")

@@ -9,10 +9,8 @@ from reelscore.errors import AssetError, RunStopped
 from reelscore.judges.faults import Rejected
 from reelscore.judges.messages import Request
 from reelscore.judges.provider import JudgeSpec
-from support.judging import answers, make_judge, noise_footage
+from support.judging import SMOL, answers, make_judge, noise_footage
 from support.tiny_vlm import save_tiny_qwen
-
-SMOL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
 
 @pytest.fixture(scope="module", params=["2.5", "3"])
@@ -38,10 +36,12 @@ def test_a_shared_prefix_changes_no_word(qwen):
         Request((uneven, "Is it red?")),
         Request(("Rate this.", one.frames[0], "The video:", other, "The reference:", one)),
         Request((one, "Is it red?"), attempt=1),
+        Request(("Rate this.", one), wants_json=True),
     ]
     replies = [qwen.send(request) for request in requests]
     assert replies == [afresh(qwen, request) for request in requests]
     assert len({reply.text for reply in replies}) == len(requests)
+    assert replies[-1].text.startswith("{")
 
 
 def test_a_video_is_encoded_once_for_all_its_questions(qwen):

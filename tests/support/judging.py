@@ -29,6 +29,9 @@ def server(monkeypatch):
         yield running
 
 
+SMOL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
+
+
 def make_judge(
     name, folder, *, timeout=10.0, reuse=True, max_tokens=None, video_fps=None, **limits
 ):

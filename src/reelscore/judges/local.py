@@ -51,6 +51,7 @@ class Client(Provider):
         parameters = inspect.signature(self.model.forward).parameters
         self._cache_name = "cache" if "cache" in parameters else "past_key_values"
         self._last_logits = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
+        self._thinks = self._render(["Hello"])[0].rstrip().endswith("<think>")
         # One at a time: Qwen-VL keeps the position offset of the latest prefix inside the model.
         self._prefix: _Prefix | None = None
 
@@ -73,7 +74,7 @@ class Client(Provider):
             self._prefix = None
             self._prefix = self._encode(tuple(shared))
         prefix = self._prefix
-        text = prefix.before + self._plain(last) + prefix.after
+        text = prefix.before + self._plain(last) + prefix.after + self._opening(request)
         rest = self.processor.tokenizer(text, add_special_tokens=False, return_tensors="pt")
         ids = torch.cat([prefix.ids, rest["input_ids"].to(prefix.ids.device)], dim=1)
         return {
@@ -101,7 +102,12 @@ class Client(Provider):
 
     def whole_prompt(self, request: Request) -> dict[str, Any]:
         """The model's inputs with nothing reused."""
-        return self._tensors(*self._render(request.parts))
+        text, media = self._render(request.parts)
+        return self._tensors(text + self._opening(request), media)
+
+    def _opening(self, request: Request) -> str:
+        """JSON mode: begin the reply for the model, which may otherwise write a caption."""
+        return "{" if request.wants_json and not self._thinks else ""
 
     def generate(self, request: Request, inputs: dict[str, Any]) -> Reply:
         """Greedy; but asked again it would only repeat itself, so later tries sample, seeded."""
@@ -118,8 +124,9 @@ class Client(Provider):
             tokens = self.model.generate(**inputs, **decoding, max_new_tokens=most)[0, length:]
         ends = np.atleast_1d(self.model.generation_config.eos_token_id).tolist()
         ended = len(tokens) < most or int(tokens[-1]) in ends
+        text = self.processor.tokenizer.decode(tokens, skip_special_tokens=True)
         return Reply(
-            text=self.processor.tokenizer.decode(tokens, skip_special_tokens=True).strip(),
+            text=(self._opening(request) + text).strip(),
             finish="complete" if ended else "cut",
             model=self.spec.model,
             prompt_tokens=length,

@@ -76,7 +76,7 @@ class JudgeSpec:
         key = next((key.strip() for key in keys if key and key.strip()), None)
         url = (base_url or os.environ.get(url_variable, "")).strip().rstrip("/") or None
         if url:
-            require_web_address(url, url_variable)
+            require_web_address(url, "--judge-base-url" if base_url else url_variable)
         return cls(provider, model, url, key, **rest)
 
     @property

@@ -98,16 +98,18 @@ class JudgedPlan(Plan):
         if not done:
             return
         blind = self._scores(done, BLIND)
+        failed = sum(
+            one.records[BLIND].status == "failed" and one.records[JUDGED].status != "failed"
+            for one in done
+        )
         for metric, score in blind.items():
-            self.findings.details.setdefault(metric, {})["blind_score"] = score
-        if failed := sum(
-            one.records[BLIND].status == "failed" != one.records[JUDGED].status for one in done
-        ):
+            self.findings.details.setdefault(metric, {})["blind_score"] = None if failed else score
+        if failed:
             self.findings.warnings.append(
                 f"The blind control failed on {failed} videos, so it has no score. Run again."
             )
-            for metric in blind:
-                self.findings.details[metric]["blind_score"] = None
+        elif set(blind.values()) == {None}:
+            self.findings.warnings.append("No question about the blank video was answered.")
         # Absent videos lower both scores alike, and would make any two look close.
         both = [
             one for one in done if {one.records[m].status for m in (JUDGED, BLIND)} == {"scored"}

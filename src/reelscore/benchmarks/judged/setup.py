@@ -76,9 +76,10 @@ def protocol_of(
 
 
 def departures(request: Request) -> list[str]:
-    """The options in use that leave the benchmark's plain protocol."""
+    """Why a run does not belong beside the published results."""
     options: JudgeOptions = request.options
     used = {
+        "the published results come from another judge and other wording": True,
         "--limit leaves prompts out": request.limit,
         "--judge-template changes the questions": options.judge_template,
         "--key-frames changes what the judge sees": options.key_frames,

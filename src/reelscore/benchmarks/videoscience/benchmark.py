@@ -66,7 +66,7 @@ class VideoScience(Benchmark):
         spec = metric.judge.spec
         return _Plan(
             [Task(sample, metrics) for sample in samples],
-            replace(_findings(request, table, metric), warnings=warnings),
+            replace(_findings(request, table, metric, samples), warnings=warnings),
             unexpected(request.videos, [sample for runs in whole.values() for sample in runs]),
             judge=metric.judge,
             scoring=self.scoring,
@@ -142,13 +142,16 @@ def _metric(request: Request, samples: Sequence[Sample]) -> Ratings:
     )
 
 
-def _findings(request: Request, table: Table, metric: Ratings) -> Findings:
+def _findings(
+    request: Request, table: Table, metric: Ratings, samples: Sequence[Sample]
+) -> Findings:
     options: Options = request.options
     protocol = setup.protocol_of(options, metric.judge, metric.viewing, metric.templates)
     protocol["suite_sha256"] = file_sha256(table.path)
     protocol["settings"] |= {
         "checklist": metric.checklists is not None,
         "evidence": options.evidence,
+        "input_images": any(sample.image for sample in samples),
         "reference_videos": options.reference_videos is not None,
     }
     reasons = setup.departures(request)
