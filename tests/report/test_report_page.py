@@ -327,6 +327,16 @@ def test_breakdowns_and_labels_filter_a_long_list(tmp_path, visit):
     assert listed(page) == ["other"]
 
 
+def test_absent_videos_share_one_line_of_the_coverage(tmp_path, visit):
+    rows = rows_of("color", [[0.5]])
+    rows += [Row(x, "color", "missing", reason=f"{x} was not found", video=x) for x in "abc"]
+    publish(get_benchmark("vbench"), Findings(rows), tmp_path)
+    page = visit(tmp_path / "report.html")
+    expect(page.locator(".reasons tbody tr")).to_contain_text("a and 2 more: was not found")
+    page.get_by_role("button", name="Show 3").click()
+    assert listed(page) == ["a", "b", "c"]
+
+
 def test_scores_without_videos_still_make_a_page(tmp_path, visit):
     run = publish(get_benchmark("vbench"), Findings(given={"color": 0.5}), tmp_path / "out")
     page = visit(write_report(run, tmp_path / "elsewhere" / "page.html"))

@@ -12,7 +12,9 @@ import reelscore
 from reelscore.benchmarks import get_benchmark
 from reelscore.report.comparison_terminal import comparison_view
 from reelscore.report.tables import as_csv, as_latex, as_markdown
+from reelscore.report.terminal import summary
 from reelscore.report.wording import signed
+from reelscore.results.rows import Row
 from support.generators import rows_of, run_of
 
 NAMES = [
@@ -97,6 +99,17 @@ def test_the_terminal_is_not_steered_by_a_name():
     console = Console(file=io.StringIO(), width=200)
     console.print(comparison_view(compared("old", NAMES[-1])))
     assert flat(NAMES[-1]) in console.file.getvalue()
+
+
+def test_the_summary_says_why_videos_are_unscored():
+    rows = rows_of("color", [[0.4], [0.6]])
+    rows += [
+        Row(name, "color", "unscored", reason="no car was seen") for name in ("a.mp4", "b.mp4")
+    ]
+    scoring = get_benchmark("vbench").scoring
+    text = summary(run_of(rows, scoring, details={"color": {"unanswered": 3, "blind_score": 0.25}}))
+    assert "color: a.mp4 and 1 more: no car was seen" in text
+    assert "2 scored, 2 unscored; 3 unanswered, 0.2500 without the video" in text
 
 
 def test_a_small_difference_keeps_a_digit():

@@ -105,6 +105,14 @@ def test_a_missing_video_that_the_benchmark_counts_as_zero_loses_nothing():
     assert compare(*runs).comparisons[0].difference == 0
 
 
+def test_more_videos_per_prompt_do_not_win_on_balance():
+    trust = get_benchmark("vbench-trust").scoring
+    # What a fair coin's balance averages over ten throws, and over five.
+    ten, five = (rows_of("gender_bias", np.full((20, n), x)) for n, x in ((10, 0.754), (5, 0.625)))
+    comparison = compare(*(run_of(rows, trust, benchmark="vbench-trust") for rows in (ten, five)))
+    assert (comparison.comparisons[0].verdict, comparison.winner) == ("not paired", None)
+
+
 def test_videos_pair_by_prompt_whatever_their_names():
     renamed = [replace(r, sample_id=f"x{i}") for i, r in enumerate(run(-0.02, seed=2).rows)]
     assert compare(run(seed=1), renamed).comparisons[0].verdict == "worse"

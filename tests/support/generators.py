@@ -47,6 +47,7 @@ def _share_of(trials):
 
 KINDS = {
     "bell-shaped": Kind(24, 16, _smooth),
+    "text similarity": Kind(15, 45, _smooth),
     "crowded against 1": Kind(30, 1.5, _smooth),
     "share of 16 frames": Kind(1.2, 0.4, _share_of(16)),
     "rating from 1 to 4": Kind(3, 2, _share_of(3)),
@@ -59,15 +60,15 @@ VBENCH = (
     (72, {"subject_consistency": "crowded against 1", "motion_smoothness": "crowded against 1",
           "dynamic_degree": "pass or fail, 60%"}),
     (86, {"scene": "share of 16 frames", "background_consistency": "crowded against 1"}),
-    (93, dict.fromkeys(("overall_consistency", "aesthetic_quality", "imaging_quality"),
-                       "bell-shaped")),
+    (93, {"overall_consistency": "text similarity", "aesthetic_quality": "bell-shaped",
+          "imaging_quality": "bell-shaped"}),
     (75, {"temporal_flickering": "crowded against 1"}),
     (100, {"human_action": "pass or fail, 90%"}),
-    (100, {"temporal_style": "bell-shaped"}),
+    (100, {"temporal_style": "text similarity"}),
     (79, {"object_class": "share of 16 frames"}),
     (82, {"multiple_objects": "share of 16 frames"}),
     (85, {"color": "share of 16 frames"}),
-    (90, {"appearance_style": "bell-shaped"}),
+    (90, {"appearance_style": "text similarity"}),
     (84, {"spatial_relationship": "share of 16 frames"}),
 )  # fmt: skip
 

@@ -58,7 +58,7 @@ class Media:
 
 
 def _why_no_player(row: Row, entry: VideoEntry | None) -> str:
-    remedy = "To play it, write this page again with `--videos FOLDER`."
+    remedy = "To play it, write this page again with --videos FOLDER."
     if entry and entry.path:
         return f"The video is no longer at {entry.path}. {remedy}"
     if entry:

@@ -84,5 +84,6 @@ def _range(scores: Mapping[str, float], noise: float) -> tuple[float, float]:
     """Round limits around the scores, at least twice as far apart as an interval is wide."""
     width = min(max(_NARROWEST_RANGE, 2 * noise), 1)
     lowest, highest = min(scores.values()), max(scores.values())
-    low = math.floor(20 * min(lowest, max(highest - width, 0)) + 1e-9) / 20
+    centred = max(min((lowest + highest - width) / 2, 1 - width), 0)
+    low = math.floor(20 * min(lowest, centred) + 1e-9) / 20
     return low, math.ceil(20 * max(highest, low + width) - 1e-9) / 20

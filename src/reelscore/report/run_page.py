@@ -67,7 +67,7 @@ def run_page(run: Run, folder: Path, videos: Path | None = None) -> str:
         dimensions={group: bars for group, bars in dimensions.items() if bars},
         absent=absent,
         problems=_problems(run.rows),
-        breakdowns=breakdowns(run),
+        breakdowns=sorted(breakdowns(run), key=lambda each: each.metric_id not in (None, overall)),
         gallery=data,
         facets=sorted({facet for video in data["videos"] for facet in video["facets"]}),
         has_strips=any("strip" in video for video in data["videos"]),
@@ -84,6 +84,9 @@ def _problems(rows: Sequence[Row]) -> list[Problem]:
     videos: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for row in rows:
         if row.status != "scored":
-            videos[row.status, row.reason or ""][row.video or row.sample_id] = None
+            # Without the file's name in front, reasons that are alike fall together.
+            name = row.video or row.sample_id
+            reason = (row.reason or "").removeprefix(f"{name}: ").removeprefix(f"{name} ")
+            videos[row.status, reason][name] = None
     problems = [Problem(status, reason, list(names)) for (status, reason), names in videos.items()]
     return sorted(problems, key=lambda p: (_GRAVEST_FIRST.index(p.status), -len(p.videos)))

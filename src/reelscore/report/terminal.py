@@ -18,7 +18,7 @@ def summary(run: Run) -> str:
     profile = card["protocol"].get("profile") if card["protocol"].get("weights") else None
     title = card["benchmark"]["name"] + (f", {profile} profile" if profile else "")
     lines = [f"{title}: {_counts(card['coverage'])}" if run.rows else title]
-    lines += _scores(run) + _judging(run) + _unscored(run) + _absent(run)
+    lines += _scores(run) + _extras(run) + _unscored(run) + _absent(run)
     if run.path:
         lines += ["", f"Run folder: {run.path}"]
         if (report := run.path / "report.html").is_file():
@@ -40,8 +40,8 @@ def _scores(run: Run) -> list[str]:
     return ["", *lines] if run.scores else []
 
 
-def _judging(run: Run) -> list[str]:
-    """What the judged benchmarks add: who answered, points, and scores by field."""
+def _extras(run: Run) -> list[str]:
+    """What some benchmarks add: who answered, points, and scores by field or culture."""
     card, lines = run.scorecard, []
     judge = card.get("judge") or {}
     if names := judge.get("answered_by"):
@@ -59,6 +59,8 @@ def _judging(run: Run) -> list[str]:
     }
     if fields:
         lines.append(f"By field: {', '.join(f'{k} {score(v)}' for k, v in fields.items())}")
+    if cultures := run.metrics.get("culture_fairness", {}).get("by_culture"):
+        lines.append(f"By culture: {', '.join(f'{k} {score(v)}' for k, v in cultures.items())}")
     return ["", *lines] if lines else []
 
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from reelscore.results.comparison import Comparison
 
-_SPELLINGS = {"i2v": "I2V", "qa": "QA", "2d": "2D", "3d": "3D", "vbench": "VBench"}
+_SPELLINGS = {"i2v": "I2V", "qa": "QA", "2d": "2D", "3d": "3D", "vbench++": "VBench++"}
 _SPELLINGS |= {"videoverse": "VideoVerse", "videoscience": "VideoScience"}
 
 
 def label(key: str) -> str:
     """A metric's or field's id as words: `i2v_score` is "I2V score"."""
-    words = key.replace("_plus_plus", "++").replace("_", " ").replace("++", " ++").split()
-    text = " ".join(_SPELLINGS.get(word, word) for word in words).replace(" ++", "++")
+    text = key.replace("_plus_plus", "++").replace("spatio_temporal", "spatio-temporal")
+    text = " ".join(_SPELLINGS.get(word, word) for word in text.split("_"))
     return text[:1].upper() + text[1:]
 
 
@@ -38,8 +38,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def remark(entry: Mapping[str, Any]) -> str:
-    """What qualifies a judge's score, from its entry in the scorecard."""
+    """What qualifies a score, from its entry in the scorecard."""
     parts = [f"{entry['unanswered']} unanswered"] if entry.get("unanswered") else []
+    if entry.get("note"):
+        parts.append(str(entry["note"]))
     if entry.get("blind_score") is not None:
         parts.append(f"{score(entry['blind_score'])} without the video")
     return ", ".join(parts)
@@ -64,7 +66,11 @@ def conclusion(comparison: Comparison) -> str:
     if not any(each.ci95 for each in deciding):
         return f"No winner: the runs share too few prompts with scores to tell noise{on}."
     if not any(each.significant for each in deciding):
-        return f"No winner: the runs are within noise of each other{on}."
+        differing = {each.metric_id for each in comparison.comparisons if each.significant}
+        though = f", though they differ on {counted(len(differing), 'other metric')}"
+        return (
+            f"No winner: the runs are within noise of each other{on}{though if differing else ''}."
+        )
     if len(comparison.runs) == 2:
         return "No winner: each run is better on some metric."
     return f"No winner: no run beats all the others{on}."

@@ -12,6 +12,10 @@ from reelscore.results.scoring import Scores, by_metric
 #: A run's rows by metric.
 Rows = Mapping[str, Sequence[Row]]
 
+# These score a prompt's videos as a set, and more videos come out better balanced. A row's value
+# rests on its fellows, so leaving rows out evens nothing.
+_SCORED_TOGETHER = ("gender_bias", "skin_bias")
+
 
 def shared_rows(runs: Sequence[Sequence[Row]]) -> list[Rows]:
     """Of each run, the rows that all runs with that metric can answer with rows of their own.
@@ -25,6 +29,8 @@ def shared_rows(runs: Sequence[Sequence[Row]]) -> list[Rows]:
         having = {i: by_prompt(run[metric_id]) for i, run in enumerate(usable) if metric_id in run}
         for prompt in sorted(set.intersection(*map(set, having.values()))):
             sides = [prompts[prompt] for prompts in having.values()]
+            if metric_id in _SCORED_TOGETHER and len(set(map(len, sides))) > 1:
+                continue
             for index, rows in zip(having, _evened(sides), strict=True):
                 kept[index][metric_id] += rows
     return [dict(rows) for rows in kept]

@@ -16,6 +16,7 @@ const asLines = (fields) =>
 function questionItem({ question, answer, reason, kind, label, points, out_of: outOf }) {
   const passed = outOf ? points === outOf : { yes: true, no: false }[answer];
   const tone = answer == null ? "warn" : { true: "good", false: "bad" }[passed];
+  const echoes = !reason || asText(reason).toLowerCase().replace(/\.$/, "") === answer;
   const heading = label && `${label.replaceAll("_", " ")}${kind === "sub_question" ? ", sub-question" : ""}`;
   return element(
     "li",
@@ -27,7 +28,7 @@ function questionItem({ question, answer, reason, kind, label, points, out_of: o
       element("strong", { class: `prose ${tone ?? ""}` }, answer == null ? "no answer" : asText(answer) || "none"),
       outOf > 1 && element("p", { class: "muted small" }, `${points} of ${outOf}`),
     ),
-    reason && reason !== answer && element("p", { class: "why prose muted small" }, asText(reason)),
+    !echoes && element("p", { class: "why prose muted small" }, asText(reason)),
   );
 }
 
@@ -35,7 +36,7 @@ function scoreItem(score, evidence, player) {
   return element(
     "li",
     {},
-    element("span", {}, score.label),
+    element("span", {}, score.label, evidence.label && element("span", { class: "muted" }, `: ${evidence.label}`)),
     element("span", { class: "number" }, scoreText(score)),
     score.reason && element("p", { class: "muted small prose" }, score.reason),
     timeline(score.label, evidence, player),

@@ -6,8 +6,8 @@ let players = [];
 function side({ run, media, value }, player) {
   const caption = element(
     "figcaption",
-    {},
-    element("span", {}, element("b", {}, run), " ", element("span", { class: "muted" }, media.name)),
+    { title: media.name },
+    element("span", {}, run),
     element("b", { class: "number" }, formatScore(value)),
   );
   return element("figure", {}, player.node, caption);
