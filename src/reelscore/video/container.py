@@ -23,6 +23,8 @@ _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,gif,mpegts,mpeg,flv,m4v,h264,hevc,ivf,ogg",
     "protocol_whitelist": "file",
 }
+# Up to this size, handing frames between threads costs more time than it saves.
+_SMALL_FRAME = 640 * 480
 _AGAIN = "Copy or generate it again."
 
 
@@ -51,6 +53,8 @@ class VideoFile:
         self._container = _open(path)
         stream = _video_stream(self._container)
         stream.thread_type = "AUTO"
+        if stream.codec_context.width * stream.codec_context.height <= _SMALL_FRAME:
+            stream.thread_count = 1
         decoded = self._container.decode(stream)
         if (first := next(decoded, None)) is None:
             raise VideoError(f"none of its frames decodes. {_AGAIN}")
@@ -74,7 +78,7 @@ class VideoFile:
         """A frame as upright RGB, [height, width, 3]."""
         if size:
             return squeeze(frame, size)
-        image = self._reformatter.reformat(frame, *self._coded, "rgb24").to_ndarray()
+        image = self._reformatter.reformat(frame, *self._coded, "rgb24", threads=1).to_ndarray()
         return np.rot90(image.astype(np.uint8, copy=False), self._turns)
 
     def close(self) -> None:

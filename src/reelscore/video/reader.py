@@ -19,6 +19,12 @@ from reelscore.errors import UsageError, VideoError
 from reelscore.video.frames import Chunk, MemoryVideo, VideoInfo, Wanted
 
 _CHUNKS_AHEAD = 2
+_VARIABLES = {
+    "OMP_NUM_THREADS": "1",
+    # Or glibc returns each chunk's frames to the kernel, and faults their pages in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _TIMEOUT_VARIABLE = "REELSCORE_DECODE_TIMEOUT"
 
 
@@ -34,7 +40,7 @@ class _Decoder(Child):
     """One decoder process, and the thread that reads from it."""
 
     def __init__(self) -> None:
-        super().__init__("reelscore.video.decoder", {"OMP_NUM_THREADS": "1"}, quiet=True)
+        super().__init__("reelscore.video.decoder", _VARIABLES, quiet=True)
         self._stopped = False
         self._answers: queue.Queue[Any] = queue.Queue(_CHUNKS_AHEAD)
         threading.Thread(target=self._read, daemon=True).start()
