@@ -112,8 +112,8 @@ def release_models() -> None:
 
 def describe_matches(plan: Plan) -> str:
     """How the files in the folder compare with those expected."""
-    present = sum(task.sample.source is not None for task in plan.tasks)
-    text = f"{present:,} of {len(plan.tasks):,} expected videos were found"
+    present = sum(task.sample.source is not None for task in plan.expected)
+    text = f"{present:,} of {len(plan.expected):,} expected videos were found"
     if not plan.unexpected:
         return text + "."
     name, nearest = next(iter(plan.unexpected.items()))
@@ -122,8 +122,8 @@ def describe_matches(plan: Plan) -> str:
 
 
 def _check_matches(plan: Plan, request: Request) -> None:
-    present = sum(task.sample.source is not None for task in plan.tasks)
-    if not plan.tasks and not plan.unexpected:
+    present = sum(task.sample.source is not None for task in plan.expected)
+    if not plan.expected and not plan.unexpected:
         raise InputError(
             f"{request.videos or '`videos`'} holds no video to score. Give the folder that has "
             "the MP4, MOV, MKV, WebM, AVI, M4V or GIF files themselves."
@@ -133,7 +133,7 @@ def _check_matches(plan: Plan, request: Request) -> None:
             f"{request.videos}: {describe_matches(plan)} `reelscore prompts` lists the names. "
             "For names of your own, use --manifest or --custom."
         )
-    if present < len(plan.tasks) or plan.unexpected:
+    if present < len(plan.expected) or plan.unexpected:
         log.info("%s", describe_matches(plan))
 
 

@@ -59,7 +59,7 @@ def check(
     """What a run would find, as JSON. It loads no network and downloads no weights."""
     chosen, request = make_request(benchmark, videos, **arguments)
     with closing(chosen.plan(request)) as plan:
-        present = [task for task in plan.tasks if task.sample.source is not None]
+        present = [task for task in plan.expected if task.sample.source is not None]
         unreadable = _unreadable(present)
         readable = [task for task in present if task.sample.video not in unreadable]
         ledger = Ledger(
@@ -75,9 +75,9 @@ def check(
         return {
             "benchmark": chosen.id,
             "summary": describe_matches(plan),
-            "expected": len(plan.tasks),
+            "expected": len(plan.expected),
             "found": len(present),
-            "missing": [task.sample.video for task in plan.tasks if task.sample.source is None],
+            "missing": [task.sample.video for task in plan.expected if task.sample.source is None],
             "unexpected": plan.unexpected,
             "unreadable": unreadable,
             "dimensions": plan.reported(),

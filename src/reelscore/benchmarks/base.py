@@ -65,6 +65,12 @@ class Plan:
     unexpected: dict[str, str | None] = field(default_factory=dict)
     #: True if the metrics hold connections, and so must run in this process.
     local: bool = False
+    #: Expected videos that are here, but that only `more` may ask to have scored.
+    deferred: list[Task] = field(default_factory=list)
+
+    @property
+    def expected(self) -> list[Task]:
+        return [*self.tasks, *self.deferred]
 
     def reported(self) -> list[str]:
         """The metrics that the run will report, for `check`."""
