@@ -6,11 +6,25 @@ from pathlib import Path
 
 import pytest
 
+from reelscore.benchmarks.videoverse.suite import read_suite
+from reelscore.metrics.judged.criteria import CRITERIA
 from support.command import reelscore
 
 _FOLDER = Path(__file__).resolve().parents[3] / "shared" / "reference" / "import"
 #: Where the folder is absent, one placeholder lets the `shared` fixture skip or fail.
 CASES = sorted(path.parent.name for path in _FOLDER.glob("*/args.json")) or ["absent"]
+
+#: A VideoScience reply: 0.55 with the authors' weights, 0.6 without.
+RATINGS = json.dumps({"scores": {c.key: r for c, r in zip(CRITERIA, (4, 1, 2, 3, 4), strict=True)}})
+
+
+def videoverse_judge(call):
+    return "<output>A,B</output>" if "<output>" in call.text else "Yes"
+
+
+def first_ids(count):
+    """Of VideoVerse's suite."""
+    return list(read_suite(limit=count))
 
 
 def read(path):

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from reelscore.api.collector import uncollected
 from reelscore.api.publish import publish
 from reelscore.api.request import PathLike, run_folder
 from reelscore.benchmarks import get_benchmark
@@ -20,6 +21,7 @@ from reelscore.results.run import METRIC_TABLE, ROWS, SCORECARD, VIDEOS, Run, lo
 IMPORTED = "the scores were imported, so how they were made cannot be checked"
 
 
+@uncollected()
 def import_results(
     benchmark: str,
     results: PathLike | Iterable[PathLike],
@@ -91,6 +93,8 @@ def _say_how_scored(findings: Findings, inputs: Sequence[Path]) -> None:
         ):
             kept = {k: v for k, v in card["protocol"].items() if k != "versions"}
             findings.protocol = {k: v for k, v in findings.protocol.items() if k != "source"} | kept
+            earlier = card.get("eligibility", {}).get("reasons", ())
+            findings.reasons += [why for why in earlier if why not in findings.reasons]
             return
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from reelscore.api.collector import skip_last_collection, uncollected
 from reelscore.benchmarks import JOINED, NAMES
 from reelscore.cli import flags
 from reelscore.cli.run import finish
@@ -39,7 +40,9 @@ def command(
     Exit status: 0 done; 1 the results cannot be read or hold no score; 2 wrong call; 3 scores were
     written, but the results list failed videos or, with --strict, lack some.
     """
-    from reelscore.api.imports import import_results
+    skip_last_collection()
+    with uncollected():
+        from reelscore.api.imports import import_results
 
     folder = output_dir or flags.new_run_folder(benchmark, results[0])
     run = import_results(benchmark, results, output_dir=folder, suite=suite, limit=limit)

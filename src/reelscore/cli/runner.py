@@ -2,12 +2,16 @@
 
 import typer
 
+from reelscore.api.collector import skip_last_collection, uncollected
+
 #: WorldFoundry's flags, --help among them, go through as they are.
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 
 
 def command(context: typer.Context) -> None:
     """Take the command lines of WorldFoundry's three runner scripts."""
-    from reelscore.compat.runners import main
+    skip_last_collection()
+    with uncollected():
+        from reelscore.compat.runners import main
 
     raise typer.Exit(main(context.args))

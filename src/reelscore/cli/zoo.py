@@ -2,6 +2,7 @@
 
 import typer
 
+from reelscore.api.collector import skip_last_collection, uncollected
 from reelscore.cli import runner
 
 SETTINGS = runner.SETTINGS
@@ -9,6 +10,8 @@ SETTINGS = runner.SETTINGS
 
 def command(context: typer.Context) -> None:
     """Take the command line of `worldfoundry-eval zoo benchmark-run`."""
-    from reelscore.compat.zoo import main
+    skip_last_collection()
+    with uncollected():
+        from reelscore.compat.zoo import main
 
     raise typer.Exit(main(context.args))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reelscore.api.imports import import_results, variants_of
+from reelscore.api.report import write_report
 from reelscore.benchmarks.importers.dimensions import first_score
 from reelscore.benchmarks.importers.sources import NoResults, finite
 from reelscore.benchmarks.importers.stated import clamped_scores
@@ -66,6 +67,7 @@ def main(arguments: Sequence[str]) -> int:
             cut = args.mode == "long_vbench_standard"
             note = _LONG_PROTOCOL.format("" if cut else ", and whole videos in place of clips")
             run.scorecard["warnings"].append(note)
+            write_report(run)
         outcome = Outcome(run, not results, not results and _is_whole(run, variant))
         outcome.warn()
         kept.printed.write(summary(run) + "\n")

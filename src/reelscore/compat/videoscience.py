@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +10,13 @@ from typing import Any
 from reelscore.api.imports import import_results
 from reelscore.assets.store import obtain
 from reelscore.benchmarks.importers.sources import NoResults
-from reelscore.benchmarks.importers.videoscience import RESULTS
 from reelscore.benchmarks.videoscience.suite import SHEET
+from reelscore.benchmarks.videoscience.upstream import RESULTS
 from reelscore.compat.arguments import PREFIX, MadeUpScores, Parser
 from reelscore.compat.folders import Outcome, describe, failed_run, print_outcome, set_aside
 from reelscore.compat.logs import log_paths, logged
 from reelscore.errors import ReelscoreError, UsageError
+from reelscore.files import write_bytes
 from reelscore.report.terminal import summary
 from reelscore.results.run import Run
 
@@ -133,13 +133,15 @@ def _judge(args: Namespace) -> Run:
         max_frames=args.max_frames,
     )
     written, copy = (args.output_dir / RESULTS).parent, args.evaluation_results_dir
-    if copy and not copy.resolve().is_relative_to(written.resolve()) and written.is_dir():
-        shutil.copytree(written, copy, dirs_exist_ok=True)
+    for name in run.scorecard["files"] if copy else ():
+        if (path := args.output_dir / name).is_relative_to(written):
+            write_bytes(copy / path.relative_to(written), path.read_bytes())
     return run
 
 
 def _fields(outcome: Outcome, args: Namespace, blocked: list[str]) -> dict[str, Any]:
-    results = str(args.official_results_path or outcome.folder / RESULTS)
+    judged = (args.evaluation_results_dir or (outcome.folder / RESULTS).parent) / Path(RESULTS).name
+    results = str(args.official_results_path or judged)
     videos = args.evaluation_source_dir or args.generated_video_dir
     stdout, stderr = map(str, log_paths(outcome.folder, "upstream"))
     return {

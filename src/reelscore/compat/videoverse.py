@@ -26,7 +26,7 @@ from reelscore.compat.arguments import (
 )
 from reelscore.compat.folders import Outcome, failed_run
 from reelscore.errors import ReelscoreError, UsageError
-from reelscore.files import write_json_lines
+from reelscore.files import write_text
 from reelscore.inputs.folder import list_videos
 from reelscore.results.run import ROWS
 from reelscore.results.scorecard import merged
@@ -191,15 +191,20 @@ def _complete(
         "metrics": _metrics(outcome, results, len(judged), len(suite)),
         "artifacts": {name.partition(".")[0]: str(outcome.folder / name) for name in names},
     }
-    write_json_lines(
-        outcome.folder / ROWS,
-        (
-            vars(r) | {"prompt_id": r.sample_id, "available": r.sample_id in judged}
-            for r in run.rows
-        ),
-    )
+    _mark_rows(outcome, judged)
     strict = args.strict or is_on("VIDEOVERSE_STRICT")
     return outcome.save(_status(outcome, strict, dataset), own, files={names[0]: contract})
+
+
+def _mark_rows(outcome: Outcome, judged: Collection[str]) -> None:
+    """Put WorldFoundry's two fields in each row, without encoding all the evidence again."""
+    path = outcome.folder / ROWS
+    lines = path.read_text(encoding="utf-8").splitlines()
+    marks = (
+        {"available": r.sample_id in judged, "prompt_id": r.sample_id} for r in outcome.run.rows
+    )
+    pairs = zip(map(json.dumps, marks), lines, strict=True)
+    write_text(path, "".join(f"{mark[:-1]}, {line[1:]}\n" for mark, line in pairs))
 
 
 def _status(outcome: Outcome, strict: bool, dataset: Mapping[str, Any]) -> dict[str, Any]:
@@ -225,7 +230,7 @@ def _status(outcome: Outcome, strict: bool, dataset: Mapping[str, Any]) -> dict[
 def _metrics(outcome: Outcome, results: Path, judged: int, expected: int) -> dict[str, Any]:
     run = outcome.run
     source = "official_eval_res" if run.rows else "metric_row_import"
-    entries = {
+    entries: dict[str, dict[str, Any]] = {
         key: {"components": {}, "subquestion_components": {}}
         | entry
         | {"score": entry["normalized_score"], "source": source, "source_path": str(results)}

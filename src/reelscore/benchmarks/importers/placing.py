@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from reelscore.benchmarks.importers.entries import source_video
 from reelscore.benchmarks.importers.sources import Source
@@ -30,7 +31,7 @@ def place_rows(
     """Give each row its id, prompt and group. On the suite, add rows for absent videos."""
     if not rows:
         return []
-    listed = dict(pair for source in sources for pair in _listed_prompts(source))
+    listed = dict(_listed_prompts(sources))
     named = [
         replace(row, prompt=row.prompt or listed.get(row.video) or split_index(Path(row.video))[0])
         for row in rows
@@ -48,15 +49,20 @@ def place_rows(
     return placed + list(_absent(placed, entries, benchmark))
 
 
-def _listed_prompts(source: Source) -> Iterator[tuple[str, str]]:
+def full_info(sources: Sequence[Source]) -> list[dict[str, Any]]:
+    """The records of every `_full_info.json`."""
+    lists = [s.documents[0].value for s in sources if s.name.endswith("_full_info.json")]
+    records = [record for own in lists if isinstance(own, list) for record in own]
+    return [r for r in records if isinstance(r, dict) and isinstance(r.get("video_list"), list)]
+
+
+def _listed_prompts(sources: Sequence[Source]) -> Iterator[tuple[str, str]]:
     """A `_full_info.json` knows the prompts that were not in the videos' names."""
-    records = source.documents[0].value if source.name.endswith("_full_info.json") else None
-    for record in records if isinstance(records, list) else ():
-        if isinstance(record, dict) and isinstance(record.get("video_list"), list):
-            for path in record["video_list"]:
-                video, prompt = source_video(path), str(record.get("prompt_en") or "")
-                if prompt != Path(video).stem:  # VBench-Long leaves the index in the prompt
-                    yield video, prompt
+    for record in full_info(sources):
+        for path in record["video_list"]:
+            video, prompt = source_video(path), str(record.get("prompt_en") or "")
+            if prompt != Path(video).stem:  # VBench-Long leaves the index in the prompt
+                yield video, prompt
 
 
 def _suite(benchmark: str, own: Path | None, findings: Findings) -> dict[tuple[str, str], Entry]:

@@ -42,13 +42,20 @@ class Rated:
 def video_of(row: TableRow, file: PurePosixPath) -> tuple[str | None, str | None]:
     """The experiment's id and the run's number, from the record, its video or its file."""
     stated = row.id(*ID_COLUMNS)
+    stated_run = None if isinstance(row.cells.get("run"), dict) else row.id("run")
     video = (row.text(*VIDEO_COLUMNS) or "").replace("\\", "/")
     for text in (stated or "", video, "/".join(file.parts[-3:])):
         if found := _VIDEO_NAME.findall(text):
             key, run = found[-1]
             if stated in (None, text, to_id(key)):
-                return to_id(key), to_id(run) if run else row.id("run")
-    return stated or to_id(PurePosixPath(video).stem) or None, row.id("run")
+                return to_id(key), to_id(run) if run else stated_run
+    return stated or to_id(PurePosixPath(video).stem) or None, stated_run
+
+
+def may_rate(row: TableRow) -> bool:
+    """False for what else lies among reports. A checklist has a list under a metric's name."""
+    names = row.cells.keys() & {*_RATED_UNDER, "metrics", *METRIC_COLUMNS, *METRIC_IDS}
+    return any(not isinstance(row.cells[name], list) for name in names)
 
 
 def is_summary(row: TableRow) -> bool:

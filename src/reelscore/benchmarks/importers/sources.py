@@ -18,15 +18,10 @@ from reelscore.inputs.text import MAX_BYTES, SIZE_LIMIT, decode_text, read_bytes
 from reelscore.results.run import METRIC_TABLE, ROWS, SCORECARD, VIDEOS
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".xls")
-# In a run folder these repeat what the benchmark's own result file beside them says.
-_SUMMARIES = ("dimension_scores.json", SCORECARD, METRIC_TABLE, ROWS)
-_BOOKKEEPING = (
-    VIDEOS,
-    "benchmark_contract.json",
-    "judge_responses.jsonl",
-    "runner_runtime_report.json",
-    "vbenchpp_long_presplit_manifest.json",
-)
+# A run folder has the benchmark's own result file, or else only summaries: the fullest is first.
+_OWN_FILES = ("eval_res.json", "_eval_results.json", "videoscience_judge_results.json")
+_SUMMARIES = ("dimension_scores.json", SCORECARD)
+_BOOKKEEPING = (METRIC_TABLE, ROWS, VIDEOS, "judge_responses.jsonl")
 
 
 class NoResults(InputError):
@@ -77,7 +72,7 @@ class Source:
             return [(one.value, f"{self.name}, line {one.line}") for one in self.documents]
         content = self.documents[0].value
         lists = [self.top[key] for key in under if isinstance(self.top.get(key), list)]
-        records = next(filter(None, lists), []) if lists else content
+        records: Any = next(filter(None, lists), []) if lists else content
         if not isinstance(records, list):
             return [(records, self.name)]
         return [
@@ -147,12 +142,13 @@ def _walk(folder: Path, skip: Path | None) -> Iterator[str]:
 
 
 def _wanted(names: list[str]) -> list[str]:
-    """The result files among these names; failing that, the fullest kind of summary."""
+    """The result files among these names, without those that only repeat them."""
     kinds = {name: PurePosixPath(name).name for name in names if _is_result(name)}
-    found = [name for name, kind in kinds.items() if kind not in _SUMMARIES + _BOOKKEEPING]
-    for summary in _SUMMARIES:
-        found = found or [name for name, kind in kinds.items() if kind == summary]
-    return found
+    if not any(kind.endswith(_OWN_FILES) for kind in kinds.values()):
+        for summary in _SUMMARIES:
+            if summary in kinds:
+                return [summary]
+    return [name for name, kind in kinds.items() if kind not in _SUMMARIES + _BOOKKEEPING]
 
 
 def _is_result(name: str) -> bool:

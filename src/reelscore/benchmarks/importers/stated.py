@@ -68,7 +68,7 @@ def stated_in_object(top: Any, place: str, ids: Mapping[str, str]) -> dict[str, 
     """The values of `{metric: score}`, at the top or under keys such as a scorecard's."""
     if not isinstance(top, dict):
         return {}
-    stated = {}
+    stated: dict[str, float] = {}
     for name, value in top.items():
         if to_key(name) in _CONTAINERS:
             stated |= stated_in_object(value, place, ids)

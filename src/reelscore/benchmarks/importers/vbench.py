@@ -6,7 +6,7 @@ from pathlib import Path
 from reelscore.benchmarks import get_benchmark
 from reelscore.benchmarks.importers.dimensions import Dimension, read_dimensions
 from reelscore.benchmarks.importers.entries import rows_of
-from reelscore.benchmarks.importers.placing import place_rows
+from reelscore.benchmarks.importers.placing import full_info, place_rows
 from reelscore.benchmarks.importers.sources import NoResults, Source, json_text
 from reelscore.benchmarks.importers.stated import clamped_scores
 from reelscore.benchmarks.vbench import upstream
@@ -64,6 +64,8 @@ def findings_of(
             )
         findings.details[measure.id] = {"raw_score": stated[measure.id]}
     findings.files[upstream.RESULTS] = json_text({d.name: d.content for d in found.values()})
+    if records := full_info(sources):
+        findings.files[upstream.FULL_INFO] = json_text(records)
     return findings
 
 

@@ -14,12 +14,14 @@ from reelscore.benchmarks.importers.ratings import (
     VIDEO_COLUMNS,
     Rated,
     is_summary,
+    may_rate,
     read_ratings,
     video_of,
 )
 from reelscore.benchmarks.importers.sources import NoResults, Source, finite
 from reelscore.benchmarks.videoscience import scoring
 from reelscore.benchmarks.videoscience.suite import Experiment, read_experiments
+from reelscore.benchmarks.videoscience.upstream import RESULTS
 from reelscore.errors import AssetError, InputError
 from reelscore.inputs.values import quote, to_id
 from reelscore.metrics.judged.criteria import (
@@ -32,8 +34,6 @@ from reelscore.metrics.judged.criteria import (
 )
 from reelscore.results.findings import Findings
 from reelscore.results.rows import Record, Row
-
-RESULTS = "upstream/videoscience_judge_results.json"
 
 _COLUMNS = (*METRIC_IDS, *ID_COLUMNS, *VIDEO_COLUMNS, *stated.STATED_COLUMNS)
 _LISTS = ("results", "records", "samples", "metrics")
@@ -55,9 +55,9 @@ def findings_of(sources: Sequence[Source], *, suite: Path | None = None) -> Find
         findings.rows += _rows(key, rated, experiments.get(key[0], Experiment(key[0])), plain)
     rated_ids = {key for key, _ in videos}
     absent = dict(item for source in sources for item in _missing(source))
-    for key in sorted(absent.keys() - rated_ids):
-        sample = experiments.get(key, Experiment(key)).sample()
-        findings.rows += scoring.rows_of(sample, absent[key])
+    absent = {name: absent[name] for name in sorted(absent.keys() - rated_ids)}
+    for name, why in absent.items():
+        findings.rows += scoring.rows_of(experiments.get(name, Experiment(name)).sample(), why)
 
     if plain:
         _average_plainly(findings, list(videos.values()))
@@ -65,7 +65,7 @@ def findings_of(sources: Sequence[Source], *, suite: Path | None = None) -> Find
     if plain:
         findings.details[AVERAGE]["name"] = "VideoScience Plain Mean"
     _note(findings, list(videos.values()), rated_ids, experiments)
-    findings.files[RESULTS] = _batch_file(videos, absent.keys() - rated_ids)
+    findings.files[RESULTS] = _batch_file(videos, absent)
     return findings
 
 
@@ -90,7 +90,8 @@ def _rounded(rated: Rated) -> dict[str, float]:
 
 
 def _in_source(source: Source) -> Iterator[tuple[_Key, Rated]]:
-    rows = [row for row in source.rows(_COLUMNS, _LISTS) if not is_summary(row)]
+    rows = source.rows(_COLUMNS, _LISTS)
+    rows = [row for row in rows if not is_summary(row)] if any(map(may_rate, rows)) else []
     named = any(video_of(row, source.path)[0] for row in rows)
     if not named and len(rows) == 1 and not {"rubric", "scores"} & rows[0].cells.keys():
         return  # one row that names no video is a summary
@@ -115,11 +116,10 @@ def _in_source(source: Source) -> Iterator[tuple[_Key, Rated]]:
 
 
 def _missing(source: Source) -> Iterator[tuple[str, Record]]:
-    for field, make in (("missing", Record.missing), ("failed", Record.failed)):
-        items = source.top.get(field)
-        for item in items if isinstance(items, list) else ():
-            if isinstance(item, dict) and item.get("video_id") is not None:
-                yield to_id(item["video_id"]), make(str(item.get("reason") or field))
+    items = source.top.get("missing")
+    for item in items if isinstance(items, list) else ():
+        if isinstance(item, dict) and item.get("video_id") is not None:
+            yield to_id(item["video_id"]), Record.missing(str(item.get("reason") or "not rated"))
 
 
 def _experiments(suite: Path | None, findings: Findings) -> Mapping[str, Experiment]:
@@ -186,7 +186,7 @@ def _judge(rated: Rated) -> str | None:
     return rated.row.text("model") if "provider" in rated.row.cells else None
 
 
-def _batch_file(videos: Mapping[_Key, Rated], missing: set[str]) -> dict[str, Any]:
+def _batch_file(videos: Mapping[_Key, Rated], missing: Mapping[str, Record]) -> dict[str, Any]:
     keys = {criterion.id: criterion.key for criterion in CRITERIA} | {AVERAGE: "overall_weighted"}
     kept = ("video", "prompt", "provider", "model", "explanations", "evidence")
     results = [
@@ -202,7 +202,7 @@ def _batch_file(videos: Mapping[_Key, Rated], missing: set[str]) -> dict[str, An
         "selected_count": len(results) + len(missing),
         "evaluated_count": len(results),
         "missing_count": len(missing),
-        "missing": [{"video_id": key, "reason": "not rated"} for key in sorted(missing)],
+        "missing": [{"video_id": key, "reason": why.reason} for key, why in missing.items()],
         "metrics": {key: fmean(own) for key, own in values.items() if own},
         "results": results,
     }

@@ -1,0 +1,1 @@
+from support.imports import case  # noqa: F401
