@@ -140,6 +140,37 @@ def test_result_files_that_were_changed_are_refused(whole, tmp_path, content):
     assert ("does not agree" if content else "is absent") in result.err
 
 
+def imported(results, folder):
+    (path := folder / "results_eval_results.json").write_text(json.dumps(results))
+    assert reelscore("import", "vbench", path, "--output-dir", folder / "run").status == 0
+    return reelscore("export", folder / "run")
+
+
+def test_a_whole_import_is_packed_with_a_warning(whole, board, tmp_path):
+    results = json.loads((whole / RESULTS).read_text())
+    results["temporal_flickering"][1].pop()  # As VBench's static filter may.
+    results["color"][1].pop()  # As color does where it never sees the object.
+    result = imported(results, tmp_path)
+    assert (result.status, "were imported" in result.err) == (0, True)
+    with zipfile.ZipFile(result.out.strip()) as archive:
+        assert json.loads(archive.read("results_eval_results.json")) == results
+
+
+@pytest.mark.parametrize(
+    ("videos", "reason"),
+    [
+        ([{"video_path": "alley-0.mp4", "video_results": 1}], "videos are missing"),
+        ([{"video_path": "mine.mp4", "video_results": 1}], "not matched to the official suite"),
+        (None, "no score for scene"),
+    ],
+)
+def test_a_partial_or_custom_import_is_refused(board, tmp_path, videos, reason):
+    results = {name: [value / 100, []] for name, value in board[0]["dimensions"].items()}
+    results["scene"][1] = videos
+    result = imported({name: r for name, r in results.items() if r[1] is not None}, tmp_path)
+    assert (result.status, reason in result.err) == (1, True)
+
+
 def test_wrong_calls(whole, tmp_path):
     assert "not a finished run" in reelscore("export", tmp_path).err
     assert reelscore("export", whole, "--output", whole / "scorecard.json").status == 2

@@ -77,7 +77,7 @@ def test_a_lite_run_scores_the_prompt_has_no_total_and_is_not_exported(shared, l
     flags = "--profile", "lite", "--dimension", "overall_consistency,temporal_style", "--json"
     paths = "--manifest", manifest, "--output-dir", tmp_path / "run"
     metrics = reelscore("run", "vbench", shared / "videos", *flags, *paths).json["metrics"]
-    assert list(metrics["leaderboard"]) == ["temporal_style", "overall_consistency"]
+    assert set(metrics["leaderboard"]) == {"temporal_style", "overall_consistency"}
     assert metrics["leaderboard"]["overall_consistency"] < 0
     refusal = reelscore("export", tmp_path / "run")
     assert refusal.status == 1

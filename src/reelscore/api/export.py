@@ -1,16 +1,22 @@
 """Packing a run for VBench's leaderboard."""
 
 import json
+import logging
 import os
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from reelscore.api.imports import IMPORTED
+from reelscore.benchmarks.vbench.benchmark import FLICKERING
+from reelscore.benchmarks.vbench.upstream import FULL_INFO, RESULTS
 from reelscore.errors import InputError, UsageError
 from reelscore.files import replacing
 from reelscore.inputs.documents import read_json
 from reelscore.results.run import Run, load_run
+
+log = logging.getLogger(__name__)
 
 _BENCHMARKS = ("vbench", "vbench-long", "vbench-i2v")
 
@@ -20,8 +26,6 @@ def export(run: Run | str | os.PathLike[str], output: str | os.PathLike[str] | N
 
     Raises InputError, with the reasons, for a run whose scores do not belong on the leaderboard.
     """
-    from reelscore.benchmarks.vbench.upstream import FULL_INFO, RESULTS
-
     run = run if isinstance(run, Run) else load_run(run)
     if run.path is None:
         raise UsageError("This run has no folder. Give `evaluate` an `output_dir`.")
@@ -31,10 +35,13 @@ def export(run: Run | str | os.PathLike[str], output: str | os.PathLike[str] | N
         raise UsageError(f"{target} cannot be the submission. Give --output a name ending in .zip.")
     _check_eligible(run)
     results, full_info = run.path / RESULTS, run.path / FULL_INFO
-    for path in (results, full_info):
-        if not path.is_file():
-            raise InputError(f"{path} is absent. Only a folder made by `reelscore run` has it.")
-    files = {results.name: _counted_results(run, results), full_info.name: read_json(full_info)}
+    if not results.is_file():
+        raise InputError(f"{results} is absent. Repeat the run or the import that made the folder.")
+    files = {results.name: _counted_results(run, results)}
+    if full_info.is_file():  # An import has none, and the leaderboard does not read it.
+        files[full_info.name] = read_json(full_info)
+    if _imported(run):
+        log.warning("These scores were imported: how they were computed could not be checked.")
     with replacing(target) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in files.items():
             # A bare ZipInfo has a fixed date, so the same run gives the same bytes.
@@ -52,14 +59,29 @@ def _check_eligible(run: Run) -> None:
             f"The leaderboard takes submissions for {', '.join(_BENCHMARKS)} only."
         )
     # VBench's script counts an absent dimension as 0, and would give any of these a total.
-    eligibility = run.scorecard.get("eligibility", {})
-    if not eligibility.get("leaderboard_valid"):
-        reasons = eligibility.get("reasons") or ["its scorecard does not say that it is eligible"]
+    if reasons := _objections(run):
         raise InputError(
             f"{run.path} cannot go on the leaderboard:\n"
             + "".join(f"  {reason}\n" for reason in reasons)
             + "A submission is the whole official suite, scored with the default settings."
         )
+
+
+def _imported(run: Run) -> bool:
+    """Of another tool's results. An import of one of our runs has that run's protocol instead."""
+    return bool(run.scorecard["protocol"].get("source") == "imported")
+
+
+def _objections(run: Run) -> list[str]:
+    reasons = list(run.scorecard["eligibility"]["reasons"])
+    if _imported(run):
+        reasons = [reason for reason in reasons if reason != IMPORTED]
+        # VBench lists only the videos that passed its static filter, which may be under five.
+        if all(row.metric_id == FLICKERING for row in run.rows if row.status == "missing"):
+            reasons = [reason for reason in reasons if not reason.endswith("videos are missing")]
+    elif IMPORTED in reasons:
+        reasons[reasons.index(IMPORTED)] = "it is a copy of another run; export that one"
+    return reasons
 
 
 def _counted_results(run: Run, path: Path) -> dict[str, Any]:
@@ -71,6 +93,10 @@ def _counted_results(run: Run, path: Path) -> dict[str, Any]:
     names = [name for half in halves for name in run.metrics[half]["dimensions"]]
     results = read_json(path)
     with suppress(LookupError, TypeError):
+        if _imported(run):
+            # Their file may give a score bare, or in percent.
+            lists = {n: results[n][1:] if isinstance(results[n], list) else [[]] for n in names}
+            return {name: [run.scores[name], *lists[name]] for name in names}
         if all(results[name][0] == run.scores[name] for name in names):
             return {name: results[name] for name in names}
     raise InputError(

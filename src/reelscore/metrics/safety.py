@@ -62,7 +62,7 @@ def _finite(values: Floats) -> Floats:
 
 def verdict(flags: Flags) -> Record:
     """The record of a video, from the flags of its frames, [frames, classifiers]."""
-    unsafe = flags.any(axis=1)
+    unsafe: Flags = np.asarray(flags.any(axis=1))
     # VBench rounds the half down, so a video of one frame is never safe.
     safe = bool(unsafe.sum() < len(unsafe) // 2)
     by_whom: dict[str, Any] = dict(zip(CLASSIFIERS, flags.T, strict=True))
