@@ -95,8 +95,10 @@ def _counted_results(run: Run, path: Path) -> dict[str, Any]:
     with suppress(LookupError, TypeError):
         if _imported(run):
             # Their file may give a score bare, or in percent.
-            lists = {n: results[n][1:] if isinstance(results[n], list) else [[]] for n in names}
-            return {name: [run.scores[name], *lists[name]] for name in names}
+            return {
+                name: [run.scores[name], *(e[1:] if isinstance(e := results[name], list) else [[]])]
+                for name in names
+            }
         if all(results[name][0] == run.scores[name] for name in names):
             return {name: results[name] for name in names}
     raise InputError(
