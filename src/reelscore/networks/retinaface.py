@@ -142,7 +142,7 @@ class RetinaFace:
         scale = _LONG_SIDE / max(height, width)  # Small frames are enlarged too.
         seen = max(1, round(height * scale)), max(1, round(width * scale))
         large = np.stack([cv2.resize(frame, seen[::-1]) for frame in frames])
-        # Each frame takes about 0.7 GB on its way through.
+        # Each frame takes over 1 GB on its way through.
         size = 2 if self.runtime.device.type == "cpu" else 4
         predictions = torch.from_numpy(self.runtime.batched(self._predict, large, size=size))
         return [faces_of(each, seen, height, width) for each in predictions]
