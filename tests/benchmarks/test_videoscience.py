@@ -131,6 +131,9 @@ def test_the_suite_is_the_default_and_each_run_of_a_prompt_counts(shared, server
     assert calls_to_come("videoscience", videos) == 3
     result = run_judged("videoscience", videos)
     assert metric_fields(result)[AVERAGE] == pytest.approx(1 / 3)
+    results, out = tmp_path / "run" / "upstream", tmp_path / "imported"
+    imported = reelscore("import", "videoscience", results, "--output-dir", out, "--json")
+    assert metric_fields(imported) == pytest.approx(metric_fields(result))
     assert result.json["coverage"] == {
         "expected": 161,
         "scored": 3,

@@ -138,6 +138,16 @@ def test_the_whole_suite_gives_the_authors_totals_for_the_same_answers(shared, s
     assert metric_fields(result) == pytest.approx(expected["metrics"], abs=1e-12)
 
 
+def test_its_result_file_imports_to_the_same_scores(shared, server, tmp_path):
+    videos = videos_named(tmp_path / "videos", *(f"{key}.mp4" for key in read_suite(limit=3)))
+    server.script = lambda call: echo(call) if len(call.text) % 3 else "I cannot tell"
+    judged = run_judged("videoverse", videos, "--shuffle-events", "--sub-questions")
+    results, out = tmp_path / "run" / "eval_res.json", tmp_path / "imported"
+    imported = reelscore("import", "videoverse", results, "--output-dir", out, "--json")
+    assert metric_fields(imported) == metric_fields(judged)
+    assert 0 < metric_fields(judged)[AVERAGE] < 1
+
+
 def test_an_unanswered_question_is_counted_and_is_no_no(run, server):
     server.script = lambda call: "I cannot tell" if "Wet?" in call.text else attentive(call)
     result = run()
@@ -154,6 +164,7 @@ def test_a_judge_that_answers_nothing_gives_no_score(run, server):
     result = run()
     assert result.status == 1
     assert set(metric_fields(result).values()) == {None}
+    assert "point_counts" not in result.json
 
 
 def test_missing_and_broken_videos_stay_in_the_denominators(run, server):

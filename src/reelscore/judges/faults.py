@@ -43,6 +43,7 @@ def spent_quota(detail: str) -> Fatal:
 
 def no_reply(error: BaseException) -> Transient:
     """A timeout, a dropped connection, or a body that is not the provider's format."""
+    error = error.__cause__ or error  # An SDK's own message is only "Connection error".
     return Transient(f"no reply ({type(error).__name__}: {_short(str(error))})")
 
 

@@ -238,6 +238,8 @@ class Judge:
     def close(self) -> None:
         """Start no more calls, but let those in flight land: they are paid for."""
         self._throttle.stop("The run ended before the judge was asked.")
+        if waiting := self._throttle.in_flight:
+            log.info("Waiting for %d judge calls in flight, to keep their replies.", waiting)
         self._pool.shutdown()
         if self._provider is not None:
             self._provider.close()

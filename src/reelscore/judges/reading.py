@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any, Literal
 
 Verdict = Literal["yes", "no"]
@@ -49,7 +48,7 @@ def read_verdict(text: str) -> Verdict | None:
     return first_verdict(text)
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
+def json_objects(text: str) -> list[dict[str, Any]]:
     """The JSON objects in a text, last first, whether bare, fenced or among prose."""
     decoder, start = json.JSONDecoder(strict=False, parse_constant=str), text.find("{")
     found: list[dict[str, Any]] = []
@@ -60,4 +59,4 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
         except (ValueError, RecursionError):
             end = start + 1
         start = text.find("{", end)
-    return reversed(found)
+    return found[::-1]

@@ -19,7 +19,7 @@ class Throttle:
         self._most = concurrency
         self._max_calls = max_calls
         self._allowed = float(concurrency)
-        self._in_flight = 0
+        self.in_flight = 0
         self._halvings = 0
         self._resume_at = 0.0
         self._stop_reason: str | None = None
@@ -45,7 +45,7 @@ class Throttle:
                 self._allowed = min(self._most, self._allowed + 1 / self._allowed)
         finally:
             with self._changed:
-                self._in_flight -= 1
+                self.in_flight -= 1
                 self._changed.notify_all()
 
     def _enter(self) -> int:
@@ -58,10 +58,10 @@ class Throttle:
                     )
                 self.raise_if_stopped()
                 pause = self._resume_at - time.monotonic()
-                if pause <= 0 and self._in_flight < int(self._allowed):
+                if pause <= 0 and self.in_flight < int(self._allowed):
                     break
                 self._changed.wait(pause if pause > 0 else None)
-            self._in_flight += 1
+            self.in_flight += 1
             self.calls += 1
             return self._halvings
 

@@ -183,8 +183,6 @@ class _Plan(JudgedPlan):
             if (result := self._result(one.task.sample, one.records[JUDGED]))
         }
         scoring.describe(findings, self.suite, results)
-        if scoring.AVERAGE not in self.reported():
-            del findings.extra["point_counts"]  # They would count what was never asked.
         findings.files["eval_res.json"] = results
         return findings
 

@@ -181,7 +181,8 @@ def describe(findings: Findings, suite: Mapping[str, Prompt], results: Results) 
         unanswered = sum(row.evidence.get("unanswered", 0) for row in rows.get(key, []))
         own = {"name": metric.name, "unanswered": unanswered}
         findings.details[key] = findings.details.get(key, {}) | counts | own
-    findings.extra["point_counts"] = point_counts(suite, results)
+    if any(row.status == "scored" for row in rows.get(AVERAGE, [])):
+        findings.extra["point_counts"] = point_counts(suite, results)
     if unanswered := max(findings.details[key]["unanswered"] for key in METRICS):
         findings.warnings.append(
             f"Unanswered questions: {unanswered}. They earn no point, and stay in every "
