@@ -129,6 +129,7 @@ def test_the_suite_is_the_default_and_each_run_of_a_prompt_counts(shared, server
     videos = videos_named(tmp_path / "videos", *names, "sora_vid_106_x.mp4", "vid_106_ref.mp4")
     server.play(rating(4, 4, 4, 4, 4), then=rating(1, 1, 1, 1, 1))
     assert calls_to_come("videoscience", videos) == 3
+    assert calls_to_come("videoscience", videos, "--first-run") == 2
     result = run_judged("videoscience", videos)
     assert metric_fields(result)[AVERAGE] == pytest.approx(1 / 3)
     results, out = tmp_path / "run" / "upstream", tmp_path / "imported"
@@ -356,6 +357,7 @@ def test_evidence_reaches_the_judge_fails_alone_and_outlives_the_judge(
         re.search(r"- Flow: .*left", server.calls[0].text)
         and "- Detection" not in server.calls[0].text
     )
+    assert result.json["protocol"]["settings"]["evidence"] == "incomplete"
     visual = average_rows(run)["1"]["evidence"]["visual"]
     assert (visual["flow"]["status"], visual["detection"]["status"]) == ("scored", "failed")
 

@@ -53,7 +53,8 @@ class VideoScience(Benchmark):
         table, chosen = _experiments(request)
         warnings: list[str] = []
         whole = samples_of(request, table, warnings)
-        samples = [sample for experiment in chosen for sample in whole[experiment.id]]
+        most = 1 if options.first_run else None
+        samples = [sample for experiment in chosen for sample in whole[experiment.id][:most]]
         if options.reference_videos:
             warnings += without_reference(samples)
         if table.incomplete:
@@ -197,7 +198,10 @@ class _Plan(JudgedPlan):
         findings = super().conclude(done)
         scoring.describe(findings)
         findings.files |= upstream.result_files(done, self.header, self.checklists)
-        findings.warnings += evidence.failures(one.records for one in done)
+        if gaps := evidence.failures(one.records for one in done):
+            findings.warnings += gaps
+            findings.reasons.append("some videos were judged without part of the evidence")
+            findings.protocol["settings"]["evidence"] = "incomplete"  # so that `compare` says so
         asked = [one for one in done if "log" in one.records[JUDGED].evidence]
         if unanswered := sum(one.records[JUDGED].status == "unscored" for one in asked):
             findings.warnings.append(
