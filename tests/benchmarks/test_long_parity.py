@@ -10,6 +10,7 @@ import pytest
 
 from reelscore import evaluate
 from support import long_cases
+from support.footage import read_frames, shot, write_as_reference, write_lossless
 from support.plus_plus import expected, rows_of, seeded_dreamsim, upstream_results
 
 OWN = json.loads(Path(__file__).with_name("long_reference.json").read_text())
@@ -125,3 +126,43 @@ def test_the_static_filter(shared, seeded, tmp_path, monkeypatch):
     assert "shorter than one clip" in rows[f"{prompt}-1.mp4"].reason
     assert "already has 5 static clips" in rows[f"{prompt}-3.mp4"].reason
     assert f"{prompt}-3" not in {video.sample_id for video in run.videos}
+
+
+@pytest.mark.parity
+@pytest.mark.parametrize(
+    ("dimensions", "checkpoints"),
+    [
+        (
+            "subject_consistency,background_consistency,appearance_style",
+            "dino-vit-b16 clip-vit-b32",
+        ),
+        ("temporal_flickering,motion_smoothness,dynamic_degree", "amt-s raft-things"),
+        ("aesthetic_quality,imaging_quality", "clip-vit-l14 aesthetic-linear musiq-spaq"),
+        ("object_class,multiple_objects,color,spatial_relationship", "grit-b"),
+        ("temporal_style,overall_consistency", "viclip-l14"),
+        ("human_action", "umt-l16"),
+        ("scene", "tag2text-swin"),
+    ],
+)
+def test_a_clip_scores_as_the_file_that_the_reference_would_write(
+    shared, seeded, lite, tmp_path, dimensions, checkpoints
+):
+    for name in checkpoints.split():
+        seeded(name)
+    frames = shot(shared, "hunyuanvideo-t2v-cat-grass-official", 4)
+    source = write_lossless(tmp_path / "long/cat.mp4", frames, 3)
+    write_as_reference(tmp_path / "clip/cat.mp4", read_frames(source)[1:], 3)
+    row = {"video": "cat.mp4", "prompt": "a red cat", "object": "cat", "objects": "cat and dog"}
+    row |= {"object_a": "cat", "object_b": "dog", "relationship": "on the left of", "color": "red"}
+    row |= {"scene": "park", "action": "drinking beer", "style": "oil painting"}
+    (tmp_path / "list.json").write_text(json.dumps([row]))
+    options = {"manifest": tmp_path / "list.json", "dimensions": dimensions}
+
+    ours = long_run(source.parent, clip_seconds=1, fusion=False, **options)
+    base = evaluate("vbench", tmp_path / "clip", keep_models=False, workers=1, **options)
+    assert len(base.rows) == len(dimensions.split(","))
+    for long, whole in zip(ours.rows, base.rows, strict=True):
+        assert whole.status != "failed"
+        clip = long.evidence["clips"][1]
+        assert (clip["value"], clip["reason"]) == (whole.value, whole.reason)
+        assert clip["evidence"] == {k: v for k, v in whole.evidence.items() if k != "timeline"}

@@ -1,5 +1,6 @@
 """Finding the image that each video was made from."""
 
+import logging
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,8 @@ from reelscore.files import replacing
 from reelscore.inputs.documents import read_json
 from reelscore.inputs.folder import composed, split_index
 from reelscore.inputs.images import open_image
+
+log = logging.getLogger(__name__)
 
 #: In the order of preference when two files share a name.
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
@@ -119,4 +122,7 @@ class SuiteImages:
     @cached_property
     def _crops(self) -> Path:
         source = value_sha256([str(self._root), read_sha256(self._root / _BOXES)])
-        return home() / "crops" / source[:12] / str(self.ratio)
+        folder = home() / "crops" / source[:12] / str(self.ratio)
+        if not folder.is_dir():
+            log.info("Cutting the suite's images to %s, into %s", self.ratio, folder)
+        return folder

@@ -50,7 +50,7 @@ class VBenchLong(Benchmark):
                 # One long video may hold all five static clips, so the others wait their turn.
                 plan.tasks.append(replace(task, followed=True))
                 plan.waiting[prompt] = []
-        plan.expected = [task for tasks in plan.waiting.values() for task in tasks]
+        plan.deferred = [task for tasks in plan.waiting.values() for task in tasks]
         for task in plan.tasks:
             if task.sample.source and (prompt := task.sample.prompt) in plan.waiting:
                 plan.waiting[prompt] += [
@@ -75,8 +75,6 @@ class _Plan(Plan):
     entries: Sequence[Entry] = ()
     #: For each prompt, the candidates that the static filter has yet to see, in order.
     waiting: dict[str, list[Task]] = field(default_factory=dict)
-    #: Those of them that the suite expects, and that therefore get a row in any case.
-    expected: Sequence[Task] = ()
 
     def more(self, done: Sequence[Done]) -> list[Task]:
         """The next candidate of each prompt that is short of static clips."""
@@ -125,7 +123,7 @@ class _Plan(Plan):
         static, seen = _static_clips(done), {one.task.sample.id for one in done}
         self.findings.rows += [
             Row.of(task.sample, FLICKERING, Record.unscored(ENOUGH))
-            for task in self.expected
+            for task in self.deferred
             if task.sample.id not in seen and static[task.sample.prompt] >= STATIC_CLIPS
         ]
         records = [one.records[FLICKERING] for one in done if FLICKERING in one.records]
