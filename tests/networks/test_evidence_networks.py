@@ -30,15 +30,12 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def grounding_dino(cache):
     folder = cache / "grounding-dino-tiny"
-    model = seeded_grounding_dino(folder)
-    (cache / "bert-base-uncased").mkdir()
-    (cache / "bert-base-uncased" / "vocab.txt").write_bytes((folder / "vocab.txt").read_bytes())
-    return folder, model
+    return folder, seeded_grounding_dino(folder)
 
 
 def test_grounding_dino_gives_the_boxes_and_words_of_the_librarys_pipeline(grounding_dino):
     folder, model = grounding_dino
-    tokenizer = BertTokenizer(str(folder / "vocab.txt"))
+    tokenizer = BertTokenizer(str(folder.parent / "bert-base-uncased" / "vocab.txt"))
     processor = GroundingDinoProcessor(GroundingDinoImageProcessor(), tokenizer)
     inputs = processor(images=FRAMES[0], text="a red ball rolls past a cup.", return_tensors="pt")
     finder, given = Networks("official", "cpu").get(OBJECT_FINDER), []

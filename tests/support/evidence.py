@@ -45,7 +45,7 @@ class Standing(Networks):
 
 
 def seeded_grounding_dino(folder):
-    """Writes a small Grounding DINO as the hub lays it out, and gives the model."""
+    """Writes a small Grounding DINO as the hub lays it out, with BERT's vocabulary beside it."""
     import torch
     from transformers import GroundingDinoConfig, GroundingDinoForObjectDetection
 
@@ -72,7 +72,9 @@ def seeded_grounding_dino(folder):
     pieces = [f"word{index}" for index in range(30522)]
     pieces[0], pieces[100:104], pieces[1012] = "[PAD]", ["[UNK]", "[CLS]", "[SEP]", "[MASK]"], "."
     pieces[2000 : 2000 + len(WORDS)] = WORDS
-    (folder / "vocab.txt").write_text("\n".join(pieces))
+    vocabulary = folder.parent / "bert-base-uncased" / "vocab.txt"
+    vocabulary.parent.mkdir()
+    vocabulary.write_text("\n".join(pieces))
     return model
 
 

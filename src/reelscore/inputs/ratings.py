@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from reelscore.errors import InputError
 from reelscore.inputs.documents import read_json
@@ -68,7 +68,7 @@ def read_ratings(path: Path, dimensions: Mapping[str, str]) -> Ratings:
     return replace(found, ratings=renamed)
 
 
-def _is_annotations(document: Any) -> bool:
+def _is_annotations(document: Any) -> TypeGuard[dict[str, dict[str, Any]]]:
     """Whether the shape is id -> criterion -> generator -> ratings."""
     return (
         isinstance(document, dict)
