@@ -46,7 +46,7 @@ GROUPS: list[tuple[str, list[Any], dict[str, Any]]] = [
 ]
 DIMENSIONS = [name for _, _, targets in GROUPS for name in targets]
 QUALITY = DIMENSIONS[:7]
-GRIT = DIMENSIONS[-4:]
+OBJECTS = DIMENSIONS[-5:]
 
 
 def write_suite(source: Path, folder: Path, repeats: int) -> Path:
@@ -101,7 +101,7 @@ class Benchmark:
         for name in names:
             if name not in self._reference:
                 flags = argparse.Namespace(**vars(self._flags))
-                flags.peer = (name in GRIT and flags.grit_peer) or flags.peer
+                flags.peer = (name in OBJECTS and flags.objects_peer) or flags.peer
                 run = harness.peer(flags, script, flags.device, name, self._suite)
                 self._reference[name] = run, json.loads(run.stdout.splitlines()[-1])
         runs = [self._reference[name] for name in names]
@@ -137,7 +137,9 @@ class Benchmark:
 def main() -> None:
     flags = harness.parser(__doc__)
     flags.add_argument(
-        "--grit-peer", type=Path, help="a Python with detectron2, if --peer lacks it"
+        "--objects-peer",
+        type=Path,
+        help="another Python for GRiT, which needs detectron2, and scene",
     )
     flags.add_argument(
         "--dimension", nargs="+", choices=DIMENSIONS, default=DIMENSIONS, metavar="D"
