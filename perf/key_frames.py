@@ -11,8 +11,8 @@ from itertools import islice
 import av
 import cv2
 import numpy as np
-from harness import hardware, parser, print_table
 
+from harness import hardware, parser, print_table
 from reelscore.video.key_frames import KeyFrameSelector
 from reelscore.video.sampling import spanning
 

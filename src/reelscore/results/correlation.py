@@ -52,7 +52,7 @@ def correlate(
         reason = f"too few {items} are both scored and rated: {count}, of {FEWEST_ITEMS} needed"
         return Correlation(count=count, reason=reason)
     # Means that are equal on paper must tie, whatever order their sums were taken in.
-    pairs = np.round(np.array([scores, ratings], dtype=np.float64), 9)
+    pairs = np.array([scores, ratings], dtype=np.float64).round(9)
     for side, values in zip(("score", "rating"), pairs, strict=True):
         if np.ptp(values) == 0:
             return Correlation(count=count, reason=f"all {items} have the same {side}")
