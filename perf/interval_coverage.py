@@ -11,7 +11,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from support import generators
 
-PROMPTS = (5, 10, 20, 75, 300)
+PROMPTS = (5, 10, 20, 75)
+TOTALS = ("quality_score", "semantic_score", "total_score")
 
 
 def by_kind(simulate: Callable[..., float], videos: int, trials: int) -> None:
@@ -25,25 +26,29 @@ def by_kind(simulate: Callable[..., float], videos: int, trials: int) -> None:
     )
 
 
+def whole_suite(prompts: int | None, trials: int) -> None:
+    held = generators.coverage_of_totals(prompts=prompts, trials=trials, totals=TOTALS)
+    alarms = generators.false_alarms_of_suite(prompts=prompts, trials=trials)
+    row = [prompts or "as in the suite", *(f"{share:.1%}" for share in (*held.values(), alarms))]
+    print_table(["Prompts per group", *TOTALS, "Called different on any metric"], [row])
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "coverage-1-video": lambda: by_kind(generators.coverage_of_mean, 1, 2000),
+    "coverage-5-videos": lambda: by_kind(generators.coverage_of_mean, 5, 2000),
+    "false-alarms": lambda: by_kind(generators.false_alarms_of_mean, 2, 2000),
+    "small-suite": lambda: whole_suite(5, 1000),
+    "full-suite": lambda: whole_suite(None, 1000),
+}
+
+
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("--trials", type=int, default=2000, help="half as many for whole suites")
-    trials = flags.parse_args().trials
-
-    for videos in (1, 5):
-        print(f"Intervals that hold the truth, videos per prompt: {videos}\n")
-        by_kind(generators.coverage_of_mean, videos, trials)
-    print("Halves of one generator called different, two videos per prompt in each\n")
-    by_kind(generators.false_alarms_of_mean, 2, trials)
-
-    totals = ("quality_score", "semantic_score", "total_score")
-    print("VBench: intervals that hold the truth, and halves called different on any metric\n")
-    rows = []
-    for prompts in (5, 20, None):
-        held = generators.coverage_of_totals(prompts=prompts, trials=trials // 2, totals=totals)
-        alarms = generators.false_alarms_of_suite(prompts=prompts, trials=trials // 2)
-        rows.append([prompts or "all", *(f"{share:.1%}" for share in (*held.values(), alarms))])
-    print_table(["Prompts per group", *totals, "Called different"], rows)
+    flags.add_argument("--only", choices=PARTS, help="one table; each takes a few minutes at most")
+    only = flags.parse_args().only
+    for name in [only] if only else PARTS:
+        print(f"{name}\n")
+        PARTS[name]()
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def republish(run, folder, rows, benchmark="vbench", **findings):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Three videos that flicker more and more, the last with a flash at frame 12, and a broken one."""
+    """A still video, a moving one, one with a flash at frame 12, and a broken one."""
     root = tmp_path_factory.mktemp("run #1?")
     flash = moving(24, step=3)
     flash[12] = 255

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from rich.console import Console
 
 import reelscore
 from reelscore.benchmarks import get_benchmark
-from reelscore.report.comparison_terminal import comparison_view
 from reelscore.report.tables import as_csv, as_latex, as_markdown
-from reelscore.report.terminal import summary
+from reelscore.report.terminal import comparison_summary, summary
 from reelscore.report.wording import signed
 from reelscore.results.rows import Row
 from support.generators import rows_of, run_of
@@ -48,6 +46,8 @@ def test_every_format_has_the_same_numbers():
     assert [float(row[key]) for key in columns] == [found.a, found.b, found.difference, *found.ci95]
     change, span = f"{found.difference:+.4f}", "[{:+.4f}, {:+.4f}]".format(*found.ci95)
     a, b = f"{found.a:.4f}", f"{found.b:.4f}"
+    line = ["color", a, b, change, f"{found.ci95[1] - found.difference:.4f}", "10", "better"]
+    assert line in map(str.split, comparison_summary(comparison).splitlines())
     assert f"| Color | {a} | {b} | {change} | {span} | 10 | better |" in as_markdown(comparison)
     assert rf"Color & {a} & \textbf{{{b}}} & ${change}$ & ${span}$ & 10 & better" in as_latex(
         comparison
@@ -96,9 +96,7 @@ def test_latex_gets_no_command_from_a_name(name):
 
 
 def test_the_terminal_is_not_steered_by_a_name():
-    console = Console(file=io.StringIO(), width=200)
-    console.print(comparison_view(compared("old", NAMES[-1])))
-    assert flat(NAMES[-1]) in console.file.getvalue()
+    assert f"B: {flat(NAMES[-1])}\n" in comparison_summary(compared("old", NAMES[-1]))
 
 
 def test_the_summary_says_why_videos_are_unscored():

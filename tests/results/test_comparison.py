@@ -7,6 +7,7 @@ from scipy import stats
 import reelscore
 from reelscore.benchmarks import get_benchmark
 from reelscore.errors import UsageError
+from reelscore.report.wording import method
 from support import generators
 from support.generators import KINDS, rows_of, run_of
 
@@ -212,6 +213,19 @@ def test_with_a_total_the_total_decides():
     assert comparison.scores["total_score"]["a"] == pytest.approx(
         comparison.runs["a"].scores["total_score"]
     )
+
+
+def test_imported_runs_pair_on_the_prompts_that_both_judged(shared):
+    folder = shared / "reference" / "import"
+    full, partial = (
+        reelscore.import_results("videoverse", folder / name / "eval_res.json")
+        for name in ("videoverse-full", "videoverse-partial")
+    )
+    comparison = compare(full, partial)
+    # The partial run's own score counts 210 absent prompts as zero.
+    assert partial.scores["videoverse_average"] < full.scores["videoverse_average"] / 2
+    assert {each.verdict for each in comparison.comparisons} == {"within noise"}
+    assert "Imported results" in method(comparison)
 
 
 def test_wrong_calls_say_what_to_do():

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from reelscore.cli import flags
-from reelscore.cli.output import print_json, printable
+from reelscore.cli.output import print_json, printable, say
 from reelscore.errors import UsageError
 
 
@@ -40,11 +40,9 @@ def command(
     ] = None,
 ) -> None:
     """Say which run is better, on what, and whether that is more than noise."""
-    from rich.console import Console
-
     from reelscore.api.compare import compare, write_comparison
-    from reelscore.report.comparison_terminal import comparison_view
     from reelscore.report.tables import FORMATS
+    from reelscore.report.terminal import comparison_summary
 
     if as_json and table_format != Format.TABLE:
         raise UsageError("--json and --format both say what to print. Drop one.")
@@ -52,10 +50,7 @@ def command(
     if as_json:
         print_json(comparison.to_dict())
     elif table_format == Format.TABLE:
-        console = Console()
-        if not console.is_terminal:
-            console.width = max(console.width, 120)
-        console.print(comparison_view(comparison))
+        say(comparison_summary(comparison))
     else:
         typer.echo(FORMATS[table_format](comparison), nl=False)
     if page:

@@ -45,11 +45,7 @@ def _video(rows: Sequence[Row], columns: Mapping[str, int], media: Media) -> dic
 
 def _evidence(evidence: Mapping[str, Any]) -> dict[str, Any]:
     shown = {key: value for key, value in evidence.items() if key != "flagged"}
-    if timeline := shown.get("timeline"):
+    if (timeline := shown.get("timeline")) and None not in timeline["values"]:
         # Timelines are most of a page's bytes, and it shows four decimals of them.
-        values = np.round(np.array(timeline["values"], dtype=float), 5)
-        shown["timeline"] = {
-            **timeline,
-            "values": np.where(values == values, values, None).tolist(),
-        }
+        shown["timeline"] = {**timeline, "values": np.round(timeline["values"], 5).tolist()}
     return shown

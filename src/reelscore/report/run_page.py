@@ -32,7 +32,8 @@ def run_page(run: Run, folder: Path, videos: Path | None = None) -> str:
     """The page, for saving in `folder`. `videos` is where the videos are now, if they moved."""
     data, evidence = gallery(run, Media(run, folder, videos))
     overall = overall_metric(list(run.scores))
-    totals, dimensions, absent = [], defaultdict(list), defaultdict(list)
+    totals: list[Bar] = []
+    dimensions, absent = defaultdict(list), defaultdict(list)
     for key, entry in run.metrics.items():
         if not entry["available"]:
             absent[entry["reason"]].append(label(key))

@@ -36,10 +36,10 @@ class PairTable:
     def header(self) -> list[str]:
         return ["Metric", self.a, self.b, "Difference", "95% interval", "Prompts", f"{self.b} is"]
 
-    def rows(self, name: Callable[[str], str] = wording.label) -> list[list[str]]:
+    def rows(self) -> list[list[str]]:
         return [
             [
-                name(each.metric_id),
+                wording.label(each.metric_id),
                 wording.score(each.a),
                 wording.score(each.b),
                 wording.signed(each.difference),

@@ -1,11 +1,12 @@
-"""A run as plain text."""
+"""A run, or a comparison, as plain text."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reelscore.report.wording import remark, score
-from reelscore.results.comparison import overall_metric
+from reelscore.report.tables import notes, one_line, pair_tables
+from reelscore.report.wording import remark, score, signed
+from reelscore.results.comparison import Comparison, overall_metric
 from reelscore.results.run import ROWS, Run
 
 _MOST_PROBLEMS = 10
@@ -35,9 +36,26 @@ def _scores(run: Run) -> list[str]:
         table.append(
             (name, score(value), interval, "; ".join(filter(None, (videos, remark(entry)))))
         )
+    return ["", *_aligned(table)] if run.scores else []
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    """A table for each pair of runs, then the conclusion and what qualifies it."""
+    lines = []
+    for pair in pair_tables(comparison):
+        table = [("Metric", "A", "B", "B - A", "95% +/-", "Prompts", "B is")]
+        for each, (_, a, b, change, _, prompts, verdict) in zip(
+            pair.differences, pair.rows(), strict=True
+        ):
+            margin = signed(each.ci95[1] - each.difference).lstrip("+") if each.ci95 else ""
+            table.append((each.metric_id, a, b, change.rjust(7), margin, prompts, verdict))
+        lines += [f"A: {pair.a}", f"B: {pair.b}", "", *_aligned(table), ""]
+    return "\n".join(map(one_line, [*lines, *notes(comparison)]))
+
+
+def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-    return ["", *lines] if run.scores else []
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _extras(run: Run) -> list[str]:

@@ -81,8 +81,10 @@ def method(comparison: Comparison) -> str:
     tests = sum(each.ci95 is not None for each in comparison.comparisons)
     text = "Scores are on the prompts that the runs share; higher is better."
     if not all(each.prompts for each in comparison.comparisons):
-        text += ' Scores marked "not paired" are those of the whole runs.'
+        text += " Where no prompts could be paired, they are those of the whole runs."
     if tests:
         corrected = f", Bonferroni-corrected for {tests} comparisons" if tests > 1 else ""
         text += f" Differences are paired by prompt, with 95% intervals{corrected}."
+    if any("source" in run.scorecard["protocol"] for run in comparison.runs.values()):
+        text += " Imported results do not record their whole protocol: check that it was the same."
     return text

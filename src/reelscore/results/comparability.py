@@ -44,7 +44,7 @@ def protocol_differences(runs: Mapping[str, Run], a: str, b: str) -> list[Protoc
 
 def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """Nested fields as dotted names with printable values, without those that are None."""
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in fields.items():
         if isinstance(value, Mapping):
             flat |= flattened(value, f"{prefix}{key}.")
@@ -91,12 +91,9 @@ def _generation_prompts(run: Run) -> dict[str, set[str]]:
 
 def _coverage(first: Run, second: Run) -> Iterator[tuple[str, str, str, bool]]:
     if only := first.scores.keys() ^ second.scores.keys():
-        in_a, in_b = ([key for key in run.scores if key in only] for run in (first, second))
-        yield (
-            "dimensions",
-            *(f"also {', '.join(x)}" if x else "no others" for x in (in_a, in_b)),
-            True,
-        )
+        extras = (", ".join(key for key in run.scores if key in only) for run in (first, second))
+        in_a, in_b = (f"also {names}" if names else "no others" for names in extras)
+        yield "dimensions", in_a, in_b, True
 
     both = first.scores.keys() & second.scores.keys()
     a, b = _videos_per_prompt(first, both), _videos_per_prompt(second, both)

@@ -7,6 +7,7 @@ that skew; docs/comparing.md has the simulation.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,8 +97,7 @@ def _pivots(statistic: Statistic, strata: Sequence[Floats], value: float) -> Flo
     """How far each resample's score lies from `value`, in that resample's standard errors."""
     if min(len(tallies) for tallies in strata) < _FEWEST_TO_RESAMPLE:
         return None
-    generator = np.random.default_rng(SEED)
-    resampled = [_resample(tallies, generator) for tallies in strata]
+    resampled = [_resample(tallies, stratum) for stratum, tallies in enumerate(strata)]
     summed = np.zeros((RESAMPLES, strata[0].shape[1]))
     for columns, sums, _ in resampled:
         summed[:, columns] += sums
@@ -113,9 +113,7 @@ def _pivots(statistic: Statistic, strata: Sequence[Floats], value: float) -> Flo
     return defined if len(defined) > RESAMPLES // 2 else None
 
 
-def _resample(
-    tallies: Floats, generator: np.random.Generator
-) -> tuple[NDArray[np.intp], Floats, Floats]:
+def _resample(tallies: Floats, stratum: int) -> tuple[NDArray[np.intp], Floats, Floats]:
     """The columns in use, each resample's sums of them, and the covariance of those sums."""
     columns = np.flatnonzero(tallies.any(axis=0))
     count, width = len(tallies), len(columns)
@@ -125,18 +123,29 @@ def _resample(
     # The plain tallies ride along so that a class that was not drawn sums to exactly zero.
     terms = np.hstack([tallies[:, columns], products])
 
+    drawn: Floats = np.vstack([np.matmul(block, terms) for block in _draws(count, stratum)])
+    sums, squares = drawn[:, :width], drawn[:, width:]
+
+    shift = sums - count * mean
+    scatter = squares.reshape(RESAMPLES, width, width) - shift[:, :, None] * shift[:, None] / count
+    return columns, sums, scatter * count / (count - 1)
+
+
+@lru_cache(maxsize=16)
+def _draws(count: int, stratum: int) -> list[NDArray[np.uint8]]:
+    """How often each resample draws each prompt, in blocks that bound the memory used.
+
+    Drawing is most of the work, and metrics on equally many prompts can share it.
+    """
+    generator = np.random.default_rng([SEED, stratum])
     blocks = []
     step = max(1, _DRAWS_AT_ONCE // count)
     for start in range(0, RESAMPLES, step):
         rows = min(step, RESAMPLES - start)
         drawn = generator.integers(count, size=(rows, count)) + count * np.arange(rows)[:, None]
-        times_drawn = np.bincount(drawn.ravel(), minlength=rows * count).reshape(rows, count)
-        blocks.append(times_drawn.astype(np.float64) @ terms)
-    sums, squares = np.hsplit(np.vstack(blocks), [width])
-
-    shift = sums - count * mean
-    scatter = squares.reshape(RESAMPLES, width, width) - shift[:, :, None] * shift[:, None] / count
-    return columns, sums, scatter * count / (count - 1)
+        times = np.bincount(drawn.ravel(), minlength=rows * count)
+        blocks.append(times.reshape(rows, count).astype(np.uint8))
+    return blocks
 
 
 def _summed(strata: Sequence[Floats]) -> Floats:

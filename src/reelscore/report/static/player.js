@@ -26,7 +26,7 @@ class Player {
     const sources = [...this.media.sources];
     const view = this.media.animation
       ? element("img", { alt: this.media.name })
-      : element("video", { controls: true, loop: true, playsinline: true, preload: "metadata" });
+      : element("video", { controls: true, loop: true, playsinline: true, preload: "auto" });
     const unplayable = () =>
       this.giveUp(
         `This browser cannot play ${this.media.name}: the file has moved, ` +
