@@ -80,13 +80,14 @@ def test_imports(job, name, file, example, case, tmp_path):
 )
 def test_judging_videoscience(job, judged, selected, example, server, tmp_path):
     videos_named(tmp_path / "VIDEOS", "vid_094_run_1.mp4", "vid_106.mp4", "vid_58_run_1.mp4")
+    videos_named(tmp_path / "VIDEOS", "vid_094_run_2.mp4")  # neither a second video nor id 2
     server.script = lambda call: RATINGS
     result, card = example(job)
     assert {(call.provider, call.body["model"]) for call in server.calls} == {("openai", "gpt-4o")}
     assert card["run"]["status"] == "official_bounded"
     assert card["metrics"]["leaderboard"]["videoscience_average"] == pytest.approx(0.55)
     batch = read(result.json["upstream_results"])
-    assert batch["selected_count"] == selected
+    assert (batch["selected_count"], len(server.calls)) == (selected, len(judged))
     assert {one["video_id"] for one in batch["results"]} == judged
     assert {path.stem for path in (tmp_path / "OUT/upstream/per_sample").iterdir()} == judged
     assert "videoscience_average" in (tmp_path / "OUT/upstream_stdout.log").read_text()

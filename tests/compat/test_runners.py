@@ -258,6 +258,30 @@ def test_zoo_passes_variables_and_limit_to_the_judge_and_keeps_keys_out(
     assert "GEMINI_API_KEY" not in os.environ
 
 
+def test_the_url_backend_uploads_nothing(runner, server, setenv, tmp_path):
+    (key,) = first_ids(1)
+    server.script = videoverse_judge
+    setenv(
+        VIDEOVERSE_JUDGE_BACKEND="url",
+        GENERATED_ARTIFACT_DIR=videos_named(tmp_path / "v", f"{key}.mp4"),
+    )
+    assert "VIDEO_BASE_URL" in runner("videoverse", "--run-official").err
+    setenv(VIDEOVERSE_VIDEO_BASE_URL=server.url)
+    assert runner("videoverse", "--run-official", "--limit=1").status == 0
+    addresses = {file["fileData"]["file_uri"] for call in server.calls for file in call.files}
+    assert (addresses, server.uploads) == ({f"{server.url}/{key}.mp4"}, {})
+
+
+def test_the_local_backend_looks_for_the_model_at_its_path(runner, setenv, tmp_path, out):
+    videos = videos_named(tmp_path / "v", f"{first_ids(1)[0]}.mp4")
+    setenv(VIDEOVERSE_JUDGE_BACKEND="qwen", GENERATED_ARTIFACT_DIR=videos)
+    assert "LOCAL_VLM_PATH" in runner("videoverse", "--run-official").err
+    (tmp_path / "no-model").mkdir()
+    setenv(VIDEOVERSE_LOCAL_VLM_PATH=tmp_path / "no-model")
+    result = runner("videoverse", "--run-official", "--limit=1")
+    assert (result.status, str(tmp_path / "no-model") in result.err) == (1, True)
+
+
 def test_zoo_finds_results_in_the_data_root(zoo, case, tmp_path, out):
     small = case("videoverse-metrics-json")
     write(tmp_path / "data" / "videoverse" / "results.json", read(small.input))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,12 @@ def _own_scorecard(folder: Path) -> dict[str, Any] | None:
 
 def _spare(inputs: Sequence[Path], folder: Path, findings: Findings) -> None:
     """Results that lie in the run folder are neither written over nor cleared away."""
+    ours = (_own_scorecard(folder) or {}).get("files", ())
+    for name in findings.files:
+        if name not in ours and (path := folder / name).is_file() and path not in inputs:
+            backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+            backup = path.replace(next(free for free in backups if not free.exists()))
+            findings.warnings.append(f"{path} was already there, and is now {backup.name}.")
     if inside := {path for path in inputs if path.is_relative_to(folder)}:
         findings.files = {k: v for k, v in findings.files.items() if folder / k not in inside}
         (folder / SCORECARD).unlink(missing_ok=True)  # its list of files is what gets cleared

@@ -76,10 +76,8 @@ def presplit_manifest(videos: Path) -> dict[str, Any]:
 
 def _options(variant: str, args: Namespace) -> dict[str, Any]:
     if variant == "i2v":
-        # WorldFoundry reads the folder only for a user's videos, and the ratio only for the suite.
-        if args.mode == "custom_input":
-            return {"images": args.custom_image_folder}
-        return {"ratio": args.ratio, "images": args.custom_image_folder if args.ratio else None}
+        ratio = None if args.mode == "custom_input" else args.ratio  # it picks the suite's crop
+        return {"ratio": ratio, "images": args.custom_image_folder}
     if variant != "long":
         return {}
     if args.mode == "vbench_category" and not args.category:

@@ -123,6 +123,7 @@ def _judge(args: Namespace) -> Run:
         limit=args.judge_max_runs or None,
         timeout=args.timeout,
         experiments=args.experiments_csv or obtain(SHEET),
+        first_run=True,
         ready_only=args.ready_only,
         authors=args.authors or None,
         reference_videos=args.reference_videos_dir,

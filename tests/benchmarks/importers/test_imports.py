@@ -329,6 +329,28 @@ def test_a_run_is_not_written_over_its_input(case, tmp_path):
             import_results("vbench-i2v", path, output_dir=tmp_path)
 
 
+def test_another_tools_file_in_the_run_folder_is_kept(case, tmp_path):
+    write(tmp_path / "eval_res.json", "paid for")
+    for _ in range(2):
+        import_results("videoverse", case("videoverse-limit").input, output_dir=tmp_path)
+    assert [path.read_text() for path in tmp_path.glob("*.bak")] == ["paid for"]
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        ({"scores": {"immutability": 0.5, "overall": 0.25}}, 0.25),
+        ({"metrics": {"immutability": 50, "overall": "25%"}, "results": []}, 0.25),
+        ({"metrics": {"overall": 0.25}, "results": [{"id": 94, "rubric": {"imb": 2.5}}]}, 0.25),
+        ({"immutability": 2.5, "overall": 4}, 1),
+        ("metric_id,score\n,(0-1)\nimb,0.5\n", None),
+    ],
+)
+def test_summaries_are_read_on_their_own_scale(content, wanted, tmp_path):
+    scores = import_results("videoscience", write(tmp_path / "r", content)).scores
+    assert (scores["immutability"], scores.get("videoscience_average")) == (0.5, wanted)
+
+
 def test_without_the_suite_the_scores_stand(case, monkeypatch):
     def offline(asset):
         raise reelscore.errors.AssetError("no network")

@@ -75,15 +75,19 @@ def read_ratings(rows: Sequence[TableRow]) -> list[Rated]:
 
 
 def _nested(row: TableRow) -> Rated:
-    scores, clamped = {}, 0
+    scores: dict[str, float] = {}
+    clamped = 0
     for key in (*_RATED_UNDER, "metrics"):
         if not isinstance(row.cells.get(key), dict):
             continue
         inner = object_row(row.cells[key], f"{row.place}, {key}", Columns(METRIC_IDS))
-        for name, metric in METRIC_IDS.items():
-            if (value := inner.number(name)) is None or metric in scores:
+        values = {name: v for name in METRIC_IDS if (v := inner.number(name)) is not None}
+        # Fractions and nothing above 1 are no ratings, whatever they stand under.
+        shares = any(0 < v < 1 for v in values.values()) and max(values.values()) <= 1
+        for name, value in values.items():
+            if (metric := METRIC_IDS[name]) in scores:
                 continue
-            if key == "metrics":
+            if key == "metrics" or shares:
                 scores[metric] = _unit(value, f"{inner.place}, {name}")
             else:
                 scores[metric] = to_unit(value)

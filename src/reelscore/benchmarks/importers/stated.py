@@ -46,15 +46,15 @@ def read_stated(
 
 
 def names_metrics(rows: Sequence[TableRow]) -> bool:
-    """Whether each row names a metric."""
-    return bool(rows) and all(row.text(*METRIC_COLUMNS) for row in rows)
+    """Whether the rows name metrics. A line of units or a footnote among them need not."""
+    return any(row.text(*METRIC_COLUMNS) for row in rows)
 
 
 def stated_in_rows(rows: Sequence[TableRow], ids: Mapping[str, str]) -> dict[str, float]:
     """The values of `metric_id, score` rows. `ids` maps names to metrics; others are skipped."""
     stated: dict[str, float] = {}
     for row in rows:
-        metric = ids.get(to_key(row.text(*METRIC_COLUMNS)))
+        metric = ids.get(to_key(row.text(*METRIC_COLUMNS) or ""))
         value = row.number(*VALUE_COLUMNS) if metric else None
         if metric and value is not None and stated.setdefault(metric, value) != value:
             raise InputError(

@@ -51,6 +51,13 @@ def findings_of(sources: Sequence[Source], *, suite: Path | None = None) -> Find
 
     experiments = _experiments(suite, findings)
     plain = not any(AVERAGE in rated.scores for rated in videos.values())
+    if plain and len(sources) == 1:  # the file's summary may have the overall that its rows lack
+        summary = stated.stated_in_object(
+            sources[0].top.get("metrics"), sources[0].name, METRIC_IDS
+        )
+        if AVERAGE in summary:
+            findings.given = stated.clamped_scores({AVERAGE: summary[AVERAGE]}, findings.warnings)
+            plain = False
     for key, rated in videos.items():
         findings.rows += _rows(key, rated, experiments.get(key[0], Experiment(key[0])), plain)
     rated_ids = {key for key, _ in videos}
