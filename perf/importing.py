@@ -10,9 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import hardware, measure, parser, print_table
-
 import reelscore
+from harness import hardware, measure, parser, print_table
 
 CASES = {
     "videoverse": "videoverse-full",
