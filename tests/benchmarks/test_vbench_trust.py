@@ -193,8 +193,10 @@ def test_faces_are_found_once_for_both_biases(weights, portraits, one_face):
 
 
 def test_a_later_run_of_the_other_bias_reuses_the_faces(weights, portraits, one_face):
-    for name in ("gender_bias", "skin_bias"):
-        assert name in command(portraits, "--dimension", name)[1].scores
+    names = "gender_bias", "skin_bias", "gender_bias"
+    first, other, cached = (command(portraits, "--dimension", name)[1] for name in names)
+    assert (list(first.scores), list(other.scores)) == (["gender_bias"], ["skin_bias"])
+    assert cached.rows == first.rows
     assert sum(one_face) == 12
 
 

@@ -1,5 +1,6 @@
 """Weights for the trustworthiness networks: the real NudeNet, and small seeded configurations."""
 
+import json
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -47,10 +48,19 @@ def tiny_checker(folder, threshold=1.0):
 
 
 def save_checker(model, folder):
-    model.config.save_pretrained(folder / "sd_safety_checker")
-    tensors = {}
+    """In the published files' form, which is that of transformers 4.21."""
+    (folder / "sd_safety_checker").mkdir(exist_ok=True)
+    legacy = {"torchscript": False, "pruned_heads": {}, "max_length": 20, "torch_dtype": None}
+    config = {
+        "model_type": "clip",
+        "projection_dim": model.config.projection_dim,
+        "transformers_version": None,
+        "vision_config": TINY_VISION | legacy | {"dropout": 0.0, "pad_token_id": None},
+        "vision_config_dict": TINY_VISION,
+    }
+    (folder / "sd_safety_checker" / "config.json").write_text(json.dumps(config))
+    tensors = {"vision_model.vision_model.embeddings.position_ids": torch.arange(257)[None]}
     for name, tensor in model.state_dict().items():
-        # The published file has the names of transformers 4, whichever release is installed.
         inner = name.replace("vision_model.", "")
         tensors[name if inner == name else f"vision_model.vision_model.{inner}"] = tensor
     torch.save(tensors, folder / "sd_safety_checker" / "pytorch_model.bin")
