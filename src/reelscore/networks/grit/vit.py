@@ -3,6 +3,9 @@
 Shapes: n images on a grid of h x w patches, channels last.
 """
 
+from collections.abc import Iterator
+from itertools import product
+
 import torch
 from timm.layers.mlp import Mlp
 from torch import Tensor, nn
@@ -12,8 +15,9 @@ WIDTH, HEADS, HEAD_WIDTH = 768, 12, 64
 _WINDOW = 14
 _GLOBAL_BLOCKS = (2, 5, 8, 11)
 _TRAINED_GRID = 64
-# Attention's bias has an entry per pair of patches: 650 MB for one 720p frame if made at once.
-_BIAS_ENTRIES = 2**24
+# Attention's bias has an entry per head and pair of patches: 650 MB for a 720p frame. It is made
+# in pieces, which on a CPU stay in the cache.
+_CPU_BIAS_ENTRIES, _GPU_BIAS_ENTRIES = 2**21, 2**26
 
 
 class VisionTransformer(nn.Module):
@@ -42,13 +46,19 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """[n, h, w, 768] -> the same."""
-        x = x + self.attn(self.norm1(x))
-        result: Tensor = x + self.mlp(self.norm2(x))
-        return result
+        if not self.attn.windowed:
+            x = x + self.attn(self.norm1(x))
+        # The rest goes a row of windows at a time, which saves a CPU much memory traffic.
+        bands = []
+        for band in x.split(_WINDOW, dim=1):
+            if self.attn.windowed:
+                band = band + self.attn(self.norm1(band))
+            bands.append(band + self.mlp(self.norm2(band)))
+        return torch.cat(bands, dim=1)
 
 
 class Attention(nn.Module):
-    """Attention within windows of 14 x 14 patches, or over the whole image."""
+    """Attention within a row of windows of 14 x 14 patches, or over the whole image."""
 
     def __init__(self, windowed: bool) -> None:
         super().__init__()
@@ -68,16 +78,16 @@ class Attention(nn.Module):
         return result
 
     def _attend_in_windows(self, qkv: Tensor) -> Tensor:
+        """One row of windows, [n, h <= 14, w, 3 * 768] -> [n, h, w, 768]."""
         n, h, w, _ = qkv.shape
-        rows, columns = -(-h // _WINDOW), -(-w // _WINDOW)
         # Windows are filled up with zero patches, which take part in attention. A zero patch
         # projects to the bias, so we pad after the projection and do not pay for it.
-        padded = self.qkv.bias.to(qkv.dtype).repeat(n, rows * _WINDOW, columns * _WINDOW, 1)
-        padded[:, :h, :w] = qkv
-        windows = padded.view(n, rows, _WINDOW, columns, _WINDOW, -1).transpose(2, 3)
-        mixed = self._attend(windows.reshape(-1, _WINDOW, _WINDOW, 3 * WIDTH))
-        mixed = mixed.view(n, rows, columns, _WINDOW, _WINDOW, WIDTH).transpose(2, 3)
-        return mixed.reshape(n, rows * _WINDOW, columns * _WINDOW, WIDTH)[:, :h, :w]
+        parts = qkv.split(_WINDOW, dim=2)
+        windows = self.qkv.bias.repeat(len(parts), n, _WINDOW, _WINDOW, 1)
+        for window, part in zip(windows, parts, strict=True):
+            window[:, :h, : part.shape[2]] = part
+        mixed = self._attend(windows.flatten(0, 1))
+        return torch.cat(mixed[:, :h].split(n), dim=2)[:, :, :w]
 
     def _attend(self, qkv: Tensor) -> Tensor:
         """[n, h, w, 3 * 768] -> [n, h, w, 768]."""
@@ -85,17 +95,26 @@ class Attention(nn.Module):
         query, key, value = qkv.view(n, h * w, 3, HEADS, HEAD_WIDTH).permute(2, 0, 3, 1, 4)
         grid = query.reshape(n, HEADS, h, w, HEAD_WIDTH)
         # How much each query favours each row and each column of keys.
-        by_row = torch.einsum("nahwc,hkc->nahwk", grid, _by_pair(self.rel_pos_h, h)).flatten(2, 3)
-        by_col = torch.einsum("nahwc,wkc->nahwk", grid, _by_pair(self.rel_pos_w, w)).flatten(2, 3)
+        by_row = torch.einsum("nahwc,hkc->nahwk", grid, _by_pair(self.rel_pos_h, h))
+        by_column = torch.einsum("nahwc,wkc->nahwk", grid, _by_pair(self.rel_pos_w, w))
+        by_row = by_row.contiguous().view(n, HEADS, h * w, h, 1)
+        by_column = by_column.contiguous().view(n, HEADS, h * w, 1, w)
 
-        step = max(1, _BIAS_ENTRIES // (n * HEADS * h * w))
-        parts = []
-        for queries, rows, columns in zip(
-            *(x.contiguous().split(step, dim=2) for x in (query, by_row, by_col)), strict=True
-        ):
-            bias = (rows[..., :, None] + columns[..., None, :]).flatten(3)
-            parts.append(F.scaled_dot_product_attention(queries, key, value, attn_mask=bias))
-        return torch.cat([part.transpose(1, 2) for part in parts], dim=1).view(n, h, w, WIDTH)
+        mixed = qkv.new_empty(n, h * w, HEADS, HEAD_WIDTH).transpose(1, 2)
+        budget = _CPU_BIAS_ENTRIES if qkv.is_cpu else _GPU_BIAS_ENTRIES
+        for heads, queries in _pieces(h * w, max(1, budget // (n * h * w))):
+            bias = (by_row[:, heads, queries] + by_column[:, heads, queries]).flatten(3)
+            mixed[:, heads, queries] = F.scaled_dot_product_attention(
+                query[:, heads, queries], key[:, heads], value[:, heads], attn_mask=bias
+            )
+        return mixed.transpose(1, 2).view(n, h, w, WIDTH)
+
+
+def _pieces(patches: int, at_once: int) -> Iterator[tuple[slice, slice]]:
+    """Slices of the heads and of their queries, each pair with at most `at_once` queries."""
+    heads = max(1, at_once // patches)
+    for head, start in product(range(0, HEADS, heads), range(0, patches, at_once)):
+        yield slice(head, head + heads), slice(start, start + at_once)
 
 
 def _by_pair(table: Tensor, size: int) -> Tensor:
