@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from reelscore.errors import InputError
 from reelscore.inputs.manifest import read_manifest
+from support.command import reelscore
 
 PROMPTS = ["a/b\\c " + "long " * 80 + "end", "一只猫在草地上走", 'say "hi", =1+1\nagain']
 
@@ -85,3 +86,10 @@ def test_any_manifest_gives_samples_or_a_clear_error(root, text, name):
         assert name in str(error)
     else:
         assert len({sample.id for sample in samples}) == len(samples) > 0
+
+
+def test_a_listed_prompt_is_no_formula_and_reads_back(root):
+    (root / "own.csv").write_text("id,prompt,phenomenon\n1,=2+2 apples,They fall.\n")
+    listing = reelscore("prompts", "videoscience", "--experiments", root / "own.csv").out
+    assert ",'=2+2 apples" in listing
+    assert read(root, listing)[0].prompt == "=2+2 apples"

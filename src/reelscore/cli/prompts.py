@@ -19,6 +19,7 @@ def command(
 ) -> None:
     """List what to generate and under which file names, as a CSV manifest."""
     from reelscore.api.prepare import prompts
+    from reelscore.inputs.values import guarded
 
     rows = prompts(benchmark, dimensions=dimensions, limit=limit, **options)
     if as_json:
@@ -29,4 +30,4 @@ def command(
     columns = list(dict.fromkeys(column for row in rows for column in row))
     writer = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({key: guarded(str(cell)) for key, cell in row.items()} for row in rows)

@@ -12,7 +12,7 @@ from reelscore.inputs.archives import is_zip
 from reelscore.inputs.documents import LINES_SUFFIXES, Document, parse_documents
 from reelscore.inputs.grids import Columns, Grid, delimited_grid
 from reelscore.inputs.text import decode_text, read_bytes
-from reelscore.inputs.values import quote, to_id, to_number
+from reelscore.inputs.values import quote, to_id, to_number, unguarded
 from reelscore.inputs.workbooks import workbook_grid
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -40,7 +40,7 @@ class TableRow:
             raise InputError(f"{self.place}, {key}: expected text, found {quote(value)}.")
         if isinstance(value, float) and math.isnan(value):
             return None  # how pandas writes an empty cell
-        return str(value)
+        return unguarded(str(value))
 
     def number(self, *names: str) -> float | None:
         """The cell as a finite number; None if it is blank or says "n/a"."""

@@ -7,6 +7,7 @@ import unicodedata
 from reelscore.errors import InputError
 
 _NO_VALUE = frozenset({"", "-", "--", "\u2013", "\u2014", "n/a", "na", "#n/a", "none", "null"})
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _COMMA_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _WHOLE_NUMBER = re.compile(r"'?(\d+)(?:[.,]0+)?")
@@ -16,6 +17,15 @@ def quote(value: object) -> str:
     """A value for a message: short, and with control characters escaped."""
     shown = repr(value)
     return shown if len(shown) <= 60 else shown[:57] + "..."
+
+
+def guarded(text: str) -> str:
+    """Text for a CSV cell that a spreadsheet shows and never runs. `unguarded` undoes it."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
 def to_key(name: object) -> str:
