@@ -132,7 +132,8 @@ def test_the_whole_suite_gives_the_authors_totals_for_the_same_answers(shared, s
 
     server.script = replay
     assert calls_to_come("videoverse", tmp_path / "videos") == 1093
-    assert calls_to_come("videoverse", tmp_path / "videos", "--sub-questions") == 1501
+    # Of 1,501 questions, one is put twice about the same video.
+    assert calls_to_come("videoverse", tmp_path / "videos", "--sub-questions") == 1500
     result = run_judged("videoverse", tmp_path / "videos")
     assert result.json["point_counts"] == expected["cal_acc"]
     assert metric_fields(result) == pytest.approx(expected["metrics"], abs=1e-12)
