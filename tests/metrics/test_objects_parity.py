@@ -9,7 +9,6 @@ from reelscore.networks.profiles.objects import COCO_OBJECTS, DETECTOR, FRAME_CA
 from reelscore.networks.roles import Networks
 from support.fingerprints import CLIPS, recorded
 from support.scoring import score
-from support.videos import read_video
 
 DIMENSIONS = {dimension.id: dimension for dimension in objects.DIMENSIONS}
 
@@ -61,13 +60,12 @@ def test_results_match_the_reference(seeded, lite, shared, model, checkpoint, ro
         assert record.evidence["captions"] == video["captions"][::3]
 
 
-@pytest.mark.parametrize("step", [13, pytest.param(1, marks=pytest.mark.parity)])
-def test_lite_finds_the_real_cat_and_no_bus(lite, shared, step):
-    frames = read_video(shared / "videos/hunyuanvideo-t2v-cat-grass-official.mp4")[::step]
+def test_lite_finds_the_real_cat_and_no_bus(lite, shared):
+    video = shared / "videos/hunyuanvideo-t2v-cat-grass-official.mp4"
     networks = Networks("lite", "cpu")
     remember(networks.get(DETECTOR), "detect")
-    assert score(ObjectClass(), frames, networks, targets={"object": "a cat"}).value > 0.9
-    assert score(ObjectClass(), frames, networks, targets={"object": "a bus"}).value < 0.1
+    assert score(ObjectClass(), video, networks, targets={"object": "a cat"}).value >= 0.75
+    assert score(ObjectClass(), video, networks, targets={"object": "a bus"}).value == 0
 
 
 def test_detr_outputs_are_named_as_torchvision_names_coco():

@@ -16,7 +16,6 @@ from reelscore.networks.profiles.objects import COCO_OBJECTS, Region
 from reelscore.networks.runtime import Runtime
 from reelscore.video.frames import Frames
 
-_MIN_SCORE = 0.7
 # The smallest size that DETR was trained on: about a third of the work of the usual 800.
 _SHORT_SIDE, _LONGEST_SIDE = 480, 1333
 _OUTPUTS = 91
@@ -25,6 +24,10 @@ CLASS_IDS = [index for index in range(_OUTPUTS) if index not in _NEVER_ANNOTATED
 
 
 class Detr:
+    """Gives only what it is fairly sure of, since a judge is told all of it."""
+
+    min_score = 0.7
+
     def __init__(self, weights: Sequence[Path], runtime: Runtime) -> None:
         config = DetrConfig.from_dict({"num_labels": _OUTPUTS, "use_pretrained_backbone": False})
         tensors = read_tensors(weights[0])
@@ -37,7 +40,7 @@ class Detr:
             [
                 Region((x0, y0, x1, y1), score, COCO_OBJECTS[int(kind)])
                 for score, kind, x0, y0, x1, y1 in sorted(queries, reverse=True)
-                if score > _MIN_SCORE
+                if score > self.min_score
             ]
             for queries in self.runtime.batched(self._queries, frames, size=4).tolist()
         ]
@@ -56,3 +59,9 @@ class Detr:
         corners = box_convert(finite(output.pred_boxes), "cxcywh", "xyxy").clamp(0, 1)
         corners = corners * corners.new_tensor([width, height, width, height])
         return torch.cat([scores[..., None], kinds[..., None], corners], dim=2)
+
+
+class ScoringDetr(Detr):
+    """With GRiT's threshold. A score looks for one name, so other stray boxes do it no harm."""
+
+    min_score = 0.5

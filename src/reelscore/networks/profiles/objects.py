@@ -110,7 +110,8 @@ TAG2TEXT = NetworkSpec(
     "Tag2Text", "tag2text:Tag2Text", (TAG2TEXT_FILE, BERT_VOCABULARY_FILE, TAGS_FILE)
 )
 DETR = NetworkSpec("DETR ResNet-50", "detr:Detr", (DETR_FILE,))
+SCORING_DETR = NetworkSpec("DETR ResNet-50, from 0.5", "detr:ScoringDetr", (DETR_FILE,))
 
-DETECTOR: Role[Detector] = Role("detector", GRIT, DETR)
+DETECTOR: Role[Detector] = Role("detector", GRIT, SCORING_DETR)
 REGION_CAPTIONER: Role[RegionCaptioner] = Role("region_captioner", GRIT)
 FRAME_CAPTIONER: Role[FrameCaptioner] = Role("frame_captioner", TAG2TEXT)
