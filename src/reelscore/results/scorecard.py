@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reelscore.results.findings import Findings
-from reelscore.results.rows import Row
+from reelscore.results.rows import Row, Status
 from reelscore.results.scoring import Scoring, Total, by_metric
 
 FORMAT_VERSION = 1
 
 # A video counts under the first of these that any of its rows has.
-_VIDEO_STATUSES = ("failed", "missing", "scored", "unscored")
+_VIDEO_STATUSES: tuple[Status, ...] = ("failed", "missing", "scored", "unscored")
 
 
 def make_scorecard(
