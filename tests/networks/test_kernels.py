@@ -18,11 +18,12 @@ ERRORS = {
 }
 
 
-@pytest.fixture(params=["this CPU", "older x86", "not x86"], autouse=True)
+@pytest.fixture(params=["this CPU", "plain AVX-512", "not x86"], autouse=True)
 def processor(request, monkeypatch):
     torch.manual_seed(0)
     if request.param != "this CPU":
         monkeypatch.setattr(onednn, "has_instructions", lambda precision: precision == "float32")
+        monkeypatch.setattr(onednn, "has_wide_vectors", lambda: True)
     if request.param == "not x86":
         monkeypatch.setattr(onednn, "available", lambda: False)
 
@@ -50,7 +51,8 @@ def test_linear(precision, shape, bias):
 @pytest.mark.parametrize("layout", [torch.channels_last, torch.contiguous_format])
 @pytest.mark.parametrize("geometry", [{}, {"stride": 2, "padding": (0, 2)}, {"padding": "same"}])
 def test_convolution(precision, layout, geometry):
-    least, most = ERRORS[precision]
+    with_int8 = "bfloat16" if onednn.has_instructions("bfloat16") else "float32"
+    least, most = ERRORS[with_int8 if precision == "int8" else precision]
     images = torch.randn(2, 32, 9, 14).contiguous(memory_format=layout)
     assert least <= error(precision, nn.Conv2d(32, 48, (3, 5), **geometry), images) <= most
 
@@ -79,6 +81,19 @@ def test_int8_gives_a_frame_the_same_numbers_in_any_batch():
     layer, rows = nn.Linear(64, 64), torch.randn(5, 64) * torch.logspace(0, 4, 5)[:, None]
     with Runtime.choose("cpu", "int8").inference():
         assert layer(rows)[:1].equal(layer(rows[:1]))
+
+
+def test_int8_does_not_overflow_on_the_largest_values():
+    layer = nn.Linear(256, 64, bias=False)
+    nn.init.ones_(layer.weight)
+    assert error("int8", layer, torch.tensor([[1.0], [-1.0]]).expand(2, 256)) < 1e-5
+
+
+def test_int8_does_not_turn_nan_into_a_number():
+    layer, rows = nn.Linear(64, 64), torch.randn(2, 64)
+    rows[0, 3] = torch.nan
+    with Runtime.choose("cpu", "int8").inference():
+        assert layer(rows).isnan().all(dim=1).tolist() == [True, False]
 
 
 def test_arithmetic_outside_a_network_is_untouched():

@@ -16,7 +16,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from reelscore.networks import onednn
 
-_TYPES = {"float16": torch.float16, "bfloat16": torch.bfloat16, "int8": torch.bfloat16}
+_TYPES = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 # Narrower layers cost little, and read or write pixels, flow and scores: they stay in float32.
 _MIN_CHANNELS = 32
 
@@ -26,7 +26,9 @@ class Kernels:
 
     def __init__(self, device: torch.device, precision: str) -> None:
         self._int8 = precision == "int8"
-        self._type = _TYPES.get(precision, torch.float32)
+        # int8 is for linear layers. The others take bfloat16 with it, where that is any faster.
+        paired = self._int8 and onednn.has_instructions("bfloat16")
+        self._type = torch.bfloat16 if paired else _TYPES.get(precision, torch.float32)
         self._onednn = device.type == "cpu" and onednn.available()
         #: Without the instructions, values are rounded and then multiplied in float32.
         self.native = device.type != "cpu" or onednn.has_instructions(precision)
@@ -51,12 +53,13 @@ class Kernels:
         return tensor.to(dtype) if self.native else tensor.to(dtype).float()
 
     def _type_for(self, weight: Tensor) -> torch.dtype:
-        reducible = isinstance(weight, nn.Parameter) and min(weight.shape[:2]) >= _MIN_CHANNELS
-        return self._type if reducible else torch.float32
+        return self._type if _reducible(weight) else torch.float32
 
     def _linear(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         if input.dtype != torch.float32 or not input.numel() or weight.dim() != 2:
             return F.linear(input, weight, bias)
+        if self._int8 and _reducible(weight):
+            return self._linear_int8(input, weight, bias)
         dtype = self._type_for(weight)
         if dtype == torch.float32:
             if not self._onednn:
@@ -66,8 +69,6 @@ class Kernels:
                 plain = weight
                 weight = self._once(plain, "packed", lambda: onednn.pack_linear(plain))
             return onednn.linear(input, weight, bias)
-        if self._int8:
-            return self._linear_int8(input, weight, bias)
         pack = onednn.pack_linear if self._onednn else Tensor.contiguous
         lowered = self._once(weight, "lowered", lambda: pack(self._lowered(weight, dtype)))
         multiply = onednn.linear if self._onednn else F.linear
@@ -76,18 +77,27 @@ class Kernels:
 
     def _linear_int8(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         """Each token and output channel has its own scale, so batching changes nothing."""
-        levels, scales = _quantised(input.reshape(-1, weight.shape[1]))
-        weight_levels, weight_scales = self._once(weight, "int8", lambda: _quantised(weight))
+        rows = input.reshape(-1, weight.shape[1])
+        scales = _scales(rows, 127)
+        # The cast truncates, so the added half rounds.
+        offset = rows.new_tensor(onednn.INT8_ZERO + 0.5)
+        levels = torch.addcmul(offset, rows, scales.reciprocal()).to(torch.uint8)
+        weight_levels, weight_scales = self._once(weight, "int8", lambda: self._quantised(weight))
         if self.native:
-            output = onednn.linear_int8(levels, weight_levels)
+            output = onednn.linear_int8(levels, weight_levels, weight_scales)
         else:
-            output = self._linear(levels.float(), weight_levels.float())
-        output *= scales
+            output = F.linear(levels.float() - onednn.INT8_ZERO, weight_levels.float())
+            output *= weight_scales
         if bias is None:
-            output *= weight_scales.T
+            output *= scales
         else:
-            torch.addcmul(bias, output, weight_scales.T, out=output)
+            torch.addcmul(bias, output, scales, out=output)
         return output.view(*input.shape[:-1], -1)
+
+    def _quantised(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        scales = _scales(weight, onednn.INT8_WEIGHT_LEVELS)
+        levels = (weight / scales).round_().to(torch.int8)
+        return onednn.pack_int8(levels) if self.native else levels, scales.flatten()
 
     def _conv2d(
         self,
@@ -155,8 +165,11 @@ class _Diversion(TorchFunctionMode):
         return self._routes.get(func, func)(*args, **(kwargs or {}))
 
 
-def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Whole numbers from -127 to 127, and for each row the scale that gives its values back."""
+def _reducible(weight: Tensor) -> bool:
+    return isinstance(weight, nn.Parameter) and min(weight.shape[:2]) >= _MIN_CHANNELS
+
+
+def _scales(rows: Tensor, levels: int) -> Tensor:
+    """For each row, the step at which its largest value is `levels` steps from zero."""
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    scales = largest.clamp_(min=1e-12) / 127
-    return (rows * scales.reciprocal()).round_().to(torch.int8), scales
+    return largest.clamp_(min=1e-12) / levels

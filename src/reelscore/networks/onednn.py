@@ -15,6 +15,9 @@ from torch.nn import functional as F
 
 #: With no more rows than this, reading the weights is the cost, and a packed copy of them pays.
 FEW_ROWS = 64
+#: Without VNNI, pairs of products are added in 16 bits, which larger weights would overflow.
+INT8_WEIGHT_LEVELS = 63
+INT8_ZERO = 128
 #: Stride, padding, dilation and groups.
 Geometry = tuple[Any, Any, Any, int]
 
@@ -41,11 +44,28 @@ def available() -> bool:
 
 @cache
 def has_instructions(precision: str) -> bool:
-    """Whether this processor is any faster in a precision. int8 is paired with bfloat16."""
+    """Whether this processor is any faster in a precision."""
     if precision == "float32":
         return True
+    if precision == "int8":
+        return available() and _multiplies_bytes()
     check = "_is_amx_fp16_supported" if precision == "float16" else "_is_avx512_bf16_supported"
     return available() and bool(getattr(torch.cpu, check, bool)())
+
+
+def _multiplies_bytes() -> bool:
+    """Tried on the largest values, where an overflow would show."""
+    rows = torch.full((2, 64), 255, dtype=torch.uint8)
+    weight = torch.full((2, 64), INT8_WEIGHT_LEVELS, dtype=torch.int8)
+    try:
+        product = linear_int8(rows, pack_int8(weight), torch.ones(2))
+    except (AttributeError, RuntimeError):
+        return False
+    return bool((product == 64 * 127 * INT8_WEIGHT_LEVELS).all())
+
+
+def has_wide_vectors() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def pack_linear(weight: Tensor) -> Tensor:
@@ -62,9 +82,19 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return output
 
 
-def linear_int8(rows: Tensor, weight: Tensor) -> Tensor:
-    """The product of int8 rows with an int8 weight, in float32."""
-    return torch._int_mm(rows, weight.T).float()
+def pack_int8(weight: Tensor) -> Tensor:
+    packed: Tensor = torch.ops.onednn.qlinear_prepack(weight.contiguous(), None)
+    return packed
+
+
+def linear_int8(rows: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
+    """Rows of bytes about `INT8_ZERO`, times a packed weight and its `scales`, in float32."""
+    zeros = torch.zeros_like(scales, dtype=torch.int64)
+    inputs = rows.contiguous(), 1.0, INT8_ZERO, weight, scales, zeros, None
+    output: Tensor = torch.ops.onednn.qlinear_pointwise(
+        *inputs, 1.0, 0, torch.float32, *_NO_ACTIVATION
+    )
+    return output
 
 
 def can_convolve(images: Tensor, geometry: Geometry) -> bool:
@@ -90,10 +120,11 @@ def conv2d(images: Tensor, weight: Tensor, bias: Tensor | None, geometry: Geomet
 
 
 def can_attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> bool:
-    """Only long sequences: for short ones, the loop over heads costs more than it saves."""
+    """Only long sequences, on AVX-512: elsewhere the loop over heads costs more than it saves."""
     alike = query.dim() == 4 and query.shape[:2] == key.shape[:2] == value.shape[:2]
     additive = mask is None or mask.is_floating_point()
-    return alike and additive and query.shape[2] * key.shape[2] >= _MIN_LOGITS
+    long = query.shape[-2] * key.shape[-2] >= _MIN_LOGITS
+    return alike and additive and long and has_wide_vectors()
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
