@@ -73,6 +73,15 @@ def test_attention(precision, variant, monkeypatch):
     assert error(precision, F.scaled_dot_product_attention, *inputs, **options) <= most
 
 
+def test_one_convolution_over_many_sizes_and_back():
+    layer = nn.Conv2d(32, 48, 3, padding=1).requires_grad_(False)
+    sides = (4, 9, 13, 25, 30, 44, 64, 4)
+    images = [torch.randn(1, side, 22, 32).permute(0, 3, 1, 2) for side in sides]
+    with Runtime.choose("cpu").inference():
+        found = [layer(image) for image in images]
+    torch.testing.assert_close(found, [layer(image) for image in images])
+
+
 def test_a_head_that_writes_scores_stays_in_float32():
     assert error("int8", nn.Linear(64, 1), torch.randn(100, 64)) < 1e-5
 

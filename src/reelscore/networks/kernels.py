@@ -5,7 +5,7 @@ are diverted here. Each takes and returns float32, so positions, norms and sums 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import torch
@@ -19,6 +19,8 @@ from reelscore.networks import onednn
 _TYPES = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 # Narrower layers cost little, and read or write pixels, flow and scores: they stay in float32.
 _MIN_CHANNELS = 32
+# A convolution's weight is packed for each shape of input, and GRiT's pyramid has five.
+_MOST_FORMS = 5
 
 
 class Kernels:
@@ -43,9 +45,11 @@ class Kernels:
         """A context that diverts the calls made in this thread, and changes nothing else."""
         return _Diversion(self._routes)
 
-    def _once(self, weight: Tensor, form: str, convert: Callable[[], Any]) -> Any:
+    def _once(self, weight: Tensor, form: Hashable, convert: Callable[[], Any]) -> Any:
         forms = self._converted.setdefault(weight, {})
         if form not in forms:
+            if len(forms) == _MOST_FORMS:
+                del forms[next(iter(forms))]
             forms[form] = convert()
         return forms[form]
 
@@ -118,8 +122,8 @@ class Kernels:
         if self._onednn and onednn.can_convolve(input, geometry):
             packed = self._once(
                 weight,
-                "packed",
-                lambda: onednn.pack_conv(self._lowered(weight, dtype), geometry),
+                input.shape,
+                lambda: onednn.pack_conv(self._lowered(weight, dtype), geometry, input.shape),
             )
             output = onednn.conv2d(input, packed, bias, geometry)
         elif dtype == torch.float32:

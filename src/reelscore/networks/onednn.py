@@ -34,7 +34,7 @@ def available() -> bool:
     image = torch.arange(72.0).view(1, 3, 3, 8).permute(0, 3, 1, 2)
     weight, geometry = torch.ones(2, 8, 1, 1), ((1, 1), (0, 0), (1, 1), 1)
     try:
-        convolved = conv2d(image, pack_conv(weight, geometry), None, geometry)
+        convolved = conv2d(image, pack_conv(weight, geometry, image.shape), None, geometry)
         product = linear(image.permute(0, 2, 3, 1), pack_linear(weight.flatten(1)), None)
     except (AttributeError, RuntimeError):
         return False
@@ -103,10 +103,11 @@ def can_convolve(images: Tensor, geometry: Geometry) -> bool:
     return pairs and images.dim() == 4 and images.stride(1) == 1 and images.numel() > 0
 
 
-def pack_conv(weight: Tensor, geometry: Geometry) -> Tensor:
+def pack_conv(weight: Tensor, geometry: Geometry, shape: torch.Size) -> Tensor:
+    """For images of this shape. With others, oneDNN may pack it anew at every call, slowly."""
     stride, padding, dilation, groups = geometry
     packed: Tensor = torch.ops.mkldnn._reorder_convolution_weight(
-        weight, padding, stride, dilation, groups, [1, weight.shape[1] * groups, 64, 64]
+        weight, padding, stride, dilation, groups, list(shape)
     )
     return packed
 
