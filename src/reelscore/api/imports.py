@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from reelscore.api.collector import uncollected
 from reelscore.api.publish import publish
 from reelscore.api.request import PathLike, run_folder
 from reelscore.benchmarks import get_benchmark
 from reelscore.benchmarks.importers import variants, vbench, videoscience, videoverse
 from reelscore.benchmarks.importers.dimensions import read_dimensions
 from reelscore.benchmarks.importers.sources import Source, find_sources
+from reelscore.collector import uncollected
 from reelscore.errors import InputError, UsageError
 from reelscore.inputs.documents import read_json
 from reelscore.results.findings import Findings

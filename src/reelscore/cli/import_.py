@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from reelscore.api.collector import skip_last_collection, uncollected
 from reelscore.benchmarks import JOINED, NAMES
 from reelscore.cli import flags
 from reelscore.cli.run import finish
+from reelscore.collector import skip_last_collection, uncollected
 
 
 def command(

@@ -7,6 +7,7 @@ import typer
 
 from reelscore.cli import flags
 from reelscore.cli.output import fail, print_json, say
+from reelscore.collector import skip_last_collection
 
 if TYPE_CHECKING:
     from reelscore.results.run import Run
@@ -43,6 +44,7 @@ def command(
     Exit status: 0 done; 1 nothing could be scored; 2 wrong call; 3 scores were written, but some
     videos failed or, with --strict, are missing.
     """
+    skip_last_collection()
     try:
         from reelscore.api.evaluate import evaluate
 

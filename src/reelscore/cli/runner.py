@@ -2,7 +2,7 @@
 
 import typer
 
-from reelscore.api.collector import skip_last_collection, uncollected
+from reelscore.collector import skip_last_collection, uncollected
 
 #: WorldFoundry's flags, --help among them, go through as they are.
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}

@@ -2,8 +2,8 @@
 
 import typer
 
-from reelscore.api.collector import skip_last_collection, uncollected
 from reelscore.cli import runner
+from reelscore.collector import skip_last_collection, uncollected
 
 SETTINGS = runner.SETTINGS
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from reelscore.assets.asset import Asset
 from reelscore.assets.digest import file_sha256
 from reelscore.assets.store import obtain
+from reelscore.collector import uncollected
 from reelscore.errors import AssetError
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ class Networks:
         """The kind of device that `auto` turned out to mean; None while no network has loaded."""
         return self.runtime.device.type if "runtime" in vars(self) else None
 
+    @uncollected()
     def _load(self, spec: NetworkSpec) -> Any:
         module, name = spec.loader.split(":")
         paths = [obtain(asset) for asset in spec.assets]
