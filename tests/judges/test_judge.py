@@ -102,10 +102,12 @@ def test_replies_belong_to_one_judge_and_one_video(server, tmp_path, monkeypatch
     assert make_judge("openai:a", tmp_path).calls_to_come([yes_or_no()]) == 1
 
 
-def test_a_damaged_reply_file_is_asked_for_again(server, tmp_path):
+@pytest.mark.parametrize("damage", [lambda text: text[:30], lambda text: text.replace("Yes", "No")])
+def test_a_damaged_reply_file_is_asked_for_again(damage, server, tmp_path):
     with make_judge("openai", tmp_path) as judge:
         answers(judge)
-        next(tmp_path.rglob("*.json")).write_text('{"reply": {"te')
+        stored = next(tmp_path.rglob("*.json"))
+        stored.write_text(damage(stored.read_text()))
         assert answers(judge)[0].value == "yes"
     assert len(server.calls) == 2
 

@@ -31,16 +31,19 @@ class ReplyStore:
         if not self._reuse and key not in self._new:
             return None
         try:
-            reply = Reply(**json.loads(self._path(key).read_bytes())["reply"])
+            entry = json.loads(self._path(key).read_bytes())
+            # One changed digit would leave valid JSON, and a plausible wrong rating.
+            sound = entry["sha256"] == value_sha256(entry["reply"])
+            return Reply(**entry["reply"]) if sound else None
         except (OSError, ValueError, TypeError, KeyError):
             return None  # a damaged file is asked for again
-        return reply if isinstance(reply.text, str) else None
 
     def put(self, key: str, request: Request, reply: Reply) -> None:
         entry = {
             "judge": self.judge,
             "prompt": [part for part in request.parts if isinstance(part, str)],
             "reply": dataclasses.asdict(reply),
+            "sha256": value_sha256(dataclasses.asdict(reply)),
         }
         write_json(self._path(key), entry)
         self._new.add(key)
