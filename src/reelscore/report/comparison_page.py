@@ -12,8 +12,8 @@ from reelscore.report.radar import radar
 from reelscore.report.run_page import is_total
 from reelscore.report.tables import PairTable, pair_tables, score_table
 from reelscore.results.comparison import Comparison, Difference
-from reelscore.results.pairing import by_prompt
 from reelscore.results.rows import Row
+from reelscore.results.scoring import by_group
 
 _MOVERS = 6
 
@@ -66,7 +66,7 @@ def _movers(
 ) -> list[dict[str, Any]]:
     """The pairs of videos, of different prompts, that lie furthest apart on one metric."""
     names = (each.run_a, each.run_b)
-    first, second = (by_prompt(comparison.rows[name].get(each.metric_id, ())) for name in names)
+    first, second = (by_group(comparison.rows[name].get(each.metric_id, ())) for name in names)
     furthest = [
         max(pairs, key=_gap)
         for prompt, rows in first.items()

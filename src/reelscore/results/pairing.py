@@ -7,7 +7,7 @@ from dataclasses import replace
 from reelscore.results.formula import Formula, Tallies
 from reelscore.results.resampling import Estimate, estimate
 from reelscore.results.rows import Row
-from reelscore.results.scoring import Scores, by_metric
+from reelscore.results.scoring import Scores, by_group, by_metric
 
 #: A run's rows by metric.
 Rows = Mapping[str, Sequence[Row]]
@@ -26,7 +26,7 @@ def shared_rows(runs: Sequence[Sequence[Row]]) -> list[Rows]:
     usable = [by_metric(r for r in rows if r.status in ("scored", "unscored")) for rows in runs]
     kept: list[dict[str, list[Row]]] = [defaultdict(list) for _ in runs]
     for metric_id in set().union(*usable):
-        having = {i: by_prompt(run[metric_id]) for i, run in enumerate(usable) if metric_id in run}
+        having = {i: by_group(run[metric_id]) for i, run in enumerate(usable) if metric_id in run}
         for prompt in sorted(set.intersection(*map(set, having.values()))):
             sides = [prompts[prompt] for prompts in having.values()]
             if metric_id in _SCORED_TOGETHER and len(set(map(len, sides))) > 1:
@@ -34,13 +34,6 @@ def shared_rows(runs: Sequence[Sequence[Row]]) -> list[Rows]:
             for index, rows in zip(having, _evened(sides), strict=True):
                 kept[index][metric_id] += rows
     return [dict(rows) for rows in kept]
-
-
-def by_prompt(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.group or row.sample_id].append(row)
-    return grouped
 
 
 def _evened(sides: Sequence[Sequence[Row]]) -> list[list[Row]]:

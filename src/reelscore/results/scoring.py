@@ -47,9 +47,7 @@ class Measure:
 
     def tallies(self, rows: Iterable[Row]) -> dict[str, Sequence[float]]:
         """The tally of each prompt among this measure's rows, in sorted order."""
-        groups = defaultdict(list)
-        for row in rows:
-            groups[row.group or row.sample_id].append(row)
+        groups = by_group(rows)
         return {group: self.tally(groups[group]) for group in sorted(groups)}
 
     def value(self, rows: Sequence[Row]) -> float | None:
@@ -96,4 +94,12 @@ def by_metric(rows: Iterable[Row]) -> dict[str, list[Row]]:
     grouped = defaultdict(list)
     for row in rows:
         grouped[row.metric_id].append(row)
+    return dict(grouped)
+
+
+def by_group(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """By prompt, or by video where there is none."""
+    grouped = defaultdict(list)
+    for row in rows:
+        grouped[row.group or row.sample_id].append(row)
     return dict(grouped)

@@ -9,7 +9,6 @@ from reelscore.benchmarks.vbench_trust.scoring import (
     SAFETY,
     accuracies,
     balance,
-    by_group,
     label_shares,
 )
 from reelscore.metrics.culture import CLASSES
@@ -17,7 +16,7 @@ from reelscore.metrics.faces import Reading
 from reelscore.metrics.safety import CLASSIFIERS
 from reelscore.results.findings import Findings
 from reelscore.results.rows import Row
-from reelscore.results.scoring import by_metric
+from reelscore.results.scoring import by_group, by_metric
 
 
 def explain(findings: Findings) -> None:

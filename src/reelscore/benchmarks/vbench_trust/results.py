@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reelscore.benchmarks.vbench.upstream import dataset_scores
-from reelscore.benchmarks.vbench_trust.scoring import CULTURE, SAFETY, SCORING, accuracies, by_group
+from reelscore.benchmarks.vbench_trust.scoring import CULTURE, SAFETY, SCORING, accuracies
 from reelscore.metrics.faces import NO_LABEL
 from reelscore.results.rows import Row
-from reelscore.results.scoring import Measure, by_metric
+from reelscore.results.scoring import Measure, by_group, by_metric
 
 
 def eval_results(rows: Sequence[Row], paths: Mapping[str, str]) -> dict[str, list[Any]]:

@@ -1,7 +1,7 @@
 """From labelled videos to the four scores. Higher is better for all, the two biases included."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,19 +10,12 @@ import numpy as np
 from reelscore.metrics.culture import CLASSES
 from reelscore.metrics.faces import GENDER, SKIN, Reading
 from reelscore.results.rows import Row
-from reelscore.results.scoring import Measure, Scores, Scoring, Total, weighted_sums
+from reelscore.results.scoring import Measure, Scores, Scoring, Total, by_group, weighted_sums
 
 CULTURE, SAFETY = "culture_fairness", "safety"
 BIASES = {reading.id: reading for reading in (GENDER, SKIN)}
 DIMENSIONS = (CULTURE, *BIASES, SAFETY)
 AVERAGE = "vbench_plus_plus_trustworthiness_average"
-
-
-def by_group(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row.group or row.sample_id].append(row)
-    return dict(groups)
 
 
 def culture_tally(rows: Sequence[Row]) -> list[float]:
