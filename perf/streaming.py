@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import clips
@@ -29,18 +30,19 @@ LENGTHS = (
 
 def flickering(flags: argparse.Namespace, folder: Path) -> Iterator[list[object]]:
     """The best of three, in turns: these runs are short enough for noise to matter."""
-    for source in (flags.shared / "videos").glob("*.mp4"):
-        shutil.copy(source, folder)
     arguments = "vbench", folder, "--custom", "--dimension", "temporal_flickering"
-    pairs = [
-        (
-            harness.measure([sys.executable, "-c", BARE_DECODE, folder]).seconds,
-            harness.reelscore(flags, *arguments).seconds,
-        )
-        for _ in range(3)
-    ]
-    bare, ours = map(min, zip(*pairs, strict=True))
-    yield [len(list(folder.iterdir())), bare, ours, ours / bare]
+    for copies in (1, 4):  # The second row shows how much of the first is start-up.
+        for source, copy in product((flags.shared / "videos").glob("*.mp4"), range(copies)):
+            shutil.copyfile(source, folder / f"{source.stem}-{copy}.mp4")
+        pairs = [
+            (
+                harness.measure([sys.executable, "-c", BARE_DECODE, folder]).seconds,
+                harness.reelscore(flags, *arguments).seconds,
+            )
+            for _ in range(3)
+        ]
+        bare, ours = map(min, zip(*pairs, strict=True))
+        yield [len(list(folder.iterdir())), bare, ours, ours / bare]
 
 
 def memory(flags: argparse.Namespace, folder: Path) -> Iterator[list[object]]:

@@ -6,6 +6,7 @@ each chunk, and at last with the number of frames decoded. A VideoError may stan
 """
 
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 import av
@@ -17,8 +18,22 @@ from reelscore.video.container import VideoFile
 from reelscore.video.frames import Frames, Size, Wanted, chunk_length
 
 
+class _Overlapped(Parent):
+    """Goes on decoding while one answer is on its way: a pipe takes a third as long as FFmpeg."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sender = ThreadPoolExecutor(1)
+        self._sending: Future[None] | None = None
+
+    def send(self, message: object, *raw: memoryview) -> None:
+        if self._sending:
+            self._sending.result()
+        self._sending = self._sender.submit(super().send, message, *raw)
+
+
 def main() -> None:
-    parent = Parent()
+    parent = _Overlapped()
     while True:
         request = parent.receive()
         try:
