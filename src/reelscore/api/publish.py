@@ -9,6 +9,7 @@ from pathlib import Path
 from reelscore import __version__
 from reelscore.api.report import REPORT, write_report
 from reelscore.benchmarks.base import Benchmark
+from reelscore.collector import uncollected
 from reelscore.results.findings import Findings
 from reelscore.results.intervals import intervals
 from reelscore.results.run import Run, write_run
@@ -26,6 +27,7 @@ _LIBRARIES = (
 )
 
 
+@uncollected()
 def publish(
     benchmark: Benchmark,
     findings: Findings,

@@ -7,7 +7,7 @@ import typer
 
 from reelscore.cli import flags
 from reelscore.cli.output import fail, print_json, say
-from reelscore.collector import skip_last_collection
+from reelscore.collector import skip_last_collection, uncollected
 
 if TYPE_CHECKING:
     from reelscore.results.run import Run
@@ -46,7 +46,8 @@ def command(
     """
     skip_last_collection()
     try:
-        from reelscore.api.evaluate import evaluate
+        with uncollected():
+            from reelscore.api.evaluate import evaluate
 
         run = evaluate(
             benchmark,

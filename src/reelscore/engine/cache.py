@@ -29,8 +29,9 @@ class ResultCache:
         if self._folder is None:
             return None
         try:
-            entry = json.loads(self._path(key).read_bytes())
-            if entry.pop("crc32") != _checksum(key, entry):
+            text = self._path(key).read_text("ascii")
+            entry = json.loads(text)
+            if entry["crc32"] != _checksum(key, text.rpartition(', "crc32"')[0] + "}"):
                 return None
             return Cached(Record(**entry["record"]), entry["device"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -39,9 +40,10 @@ class ResultCache:
     def put(self, key: str, cached: Cached) -> None:
         if self._folder is None:
             return
-        entry = {"record": vars(cached.record), "device": cached.device}
+        entry: dict[str, object] = {"record": vars(cached.record), "device": cached.device}
+        entry["crc32"] = _checksum(key, json.dumps(entry))
         try:
-            write_text(self._path(key), json.dumps(entry | {"crc32": _checksum(key, entry)}))
+            write_text(self._path(key), json.dumps(entry))
         except OSError as error:
             if not self._warned:
                 log.warning(
@@ -56,6 +58,6 @@ class ResultCache:
         return Path(f"{self._folder}/{key[:2]}/{key}.json")
 
 
-def _checksum(key: str, entry: object) -> int:
+def _checksum(key: str, entry: str) -> int:
     """One changed digit would leave valid JSON, and a plausible wrong score."""
-    return zlib.crc32((key + json.dumps(entry)).encode())
+    return zlib.crc32((key + entry).encode())

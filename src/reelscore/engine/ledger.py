@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reelscore.benchmarks.base import Done, Task
+from reelscore.collector import uncollected
 from reelscore.engine.cache import Cached, ResultCache
 from reelscore.engine.keys import Keys, video_sha256
 from reelscore.engine.score import Job, Scored
@@ -50,6 +51,7 @@ class Ledger:
     def videos(self) -> list[VideoEntry]:
         return [account.video for account in self._accounts if account.video]
 
+    @uncollected()
     def enter(self, tasks: Sequence[Task]) -> list[Job]:
         """Take tasks in, and return the work that is left once the cache has been read."""
         jobs = []
