@@ -29,7 +29,8 @@ class ResultCache:
         if self._folder is None:
             return None
         try:
-            text = self._path(key).read_text("ascii")
+            with open(self._path(key), "rb", buffering=0) as file:  # noqa: PTH123
+                text = file.read().decode()
             entry = json.loads(text)
             if entry["crc32"] != _checksum(key, text.rpartition(', "crc32"')[0] + "}"):
                 return None
@@ -43,7 +44,7 @@ class ResultCache:
         entry: dict[str, object] = {"record": vars(cached.record), "device": cached.device}
         entry["crc32"] = _checksum(key, json.dumps(entry))
         try:
-            write_text(self._path(key), json.dumps(entry))
+            write_text(Path(self._path(key)), json.dumps(entry))
         except OSError as error:
             if not self._warned:
                 log.warning(
@@ -54,8 +55,9 @@ class ResultCache:
                 )
             self._warned = True
 
-    def _path(self, key: str) -> Path:
-        return Path(f"{self._folder}/{key[:2]}/{key}.json")
+    def _path(self, key: str) -> str:
+        """As text: making a Path for each entry takes a tenth of a cached run."""
+        return f"{self._folder}/{key[:2]}/{key}.json"
 
 
 def _checksum(key: str, entry: str) -> int:

@@ -59,7 +59,8 @@ class Ledger:
             # In blocks, so that Ctrl-C does not wait for every file to be hashed.
             for start in range(0, len(tasks), 64):
                 block = tasks[start : start + 64]
-                for task, content in zip(block, pool.map(_content, block), strict=True):
+                contents = list(pool.map(_content, block))  # At once, or threads vie for the GIL.
+                for task, content in zip(block, contents, strict=True):
                     self._accounts.append(account := _Account(task))
                     if job := self._look_up(account, content):
                         self._open[job] = account
