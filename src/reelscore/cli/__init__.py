@@ -9,6 +9,7 @@ import typer
 
 from reelscore import __version__
 from reelscore.cli.output import fail, start_logging
+from reelscore.collector import skip_last_collection
 from reelscore.errors import ReelscoreError, UsageError
 
 _COMMANDS = (
@@ -60,6 +61,7 @@ def make_app(asked: str = "") -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     start_logging()
+    skip_last_collection()
     words = sys.argv[1:] if arguments is None else arguments
     try:
         make_app(words[0] if words else "")(words, prog_name="reelscore")

@@ -8,7 +8,7 @@ import typer
 from reelscore.benchmarks import JOINED, NAMES
 from reelscore.cli import flags
 from reelscore.cli.run import finish
-from reelscore.collector import skip_last_collection, uncollected
+from reelscore.collector import uncollected
 
 
 def command(
@@ -40,7 +40,6 @@ def command(
     Exit status: 0 done; 1 the results cannot be read or hold no score; 2 wrong call; 3 scores were
     written, but the results list failed videos or, with --strict, lack some.
     """
-    skip_last_collection()
     with uncollected():
         from reelscore.api.imports import import_results
 

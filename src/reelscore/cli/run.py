@@ -7,7 +7,7 @@ import typer
 
 from reelscore.cli import flags
 from reelscore.cli.output import fail, print_json, say
-from reelscore.collector import skip_last_collection, uncollected
+from reelscore.collector import uncollected
 
 if TYPE_CHECKING:
     from reelscore.results.run import Run
@@ -44,7 +44,6 @@ def command(
     Exit status: 0 done; 1 nothing could be scored; 2 wrong call; 3 scores were written, but some
     videos failed or, with --strict, are missing.
     """
-    skip_last_collection()
     try:
         with uncollected():
             from reelscore.api.evaluate import evaluate

@@ -2,7 +2,7 @@
 
 import typer
 
-from reelscore.collector import skip_last_collection, uncollected
+from reelscore.collector import uncollected
 
 #: WorldFoundry's flags, --help among them, go through as they are.
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
@@ -10,7 +10,6 @@ SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True, "help_opti
 
 def command(context: typer.Context) -> None:
     """Take the command lines of WorldFoundry's three runner scripts."""
-    skip_last_collection()
     with uncollected():
         from reelscore.compat.runners import main
 

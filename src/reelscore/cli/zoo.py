@@ -3,14 +3,13 @@
 import typer
 
 from reelscore.cli import runner
-from reelscore.collector import skip_last_collection, uncollected
+from reelscore.collector import uncollected
 
 SETTINGS = runner.SETTINGS
 
 
 def command(context: typer.Context) -> None:
     """Take the command line of `worldfoundry-eval zoo benchmark-run`."""
-    skip_last_collection()
     with uncollected():
         from reelscore.compat.zoo import main
 
