@@ -39,11 +39,12 @@ class ReplyStore:
             return None  # a damaged file is asked for again
 
     def put(self, key: str, request: Request, reply: Reply) -> None:
+        fields = dataclasses.asdict(reply)
         entry = {
             "judge": self.judge,
             "prompt": [part for part in request.parts if isinstance(part, str)],
-            "reply": dataclasses.asdict(reply),
-            "sha256": value_sha256(dataclasses.asdict(reply)),
+            "reply": fields,
+            "sha256": value_sha256(fields),
         }
         write_json(self._path(key), entry)
         self._new.add(key)

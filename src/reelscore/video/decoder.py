@@ -19,7 +19,7 @@ from reelscore.video.frames import Frames, Size, Wanted, chunk_length
 
 
 class _Overlapped(Parent):
-    """Goes on decoding while one answer is on its way: a pipe takes a third as long as FFmpeg."""
+    """Goes on decoding while one answer is on its way through the pipe."""
 
     def __init__(self) -> None:
         super().__init__()
